@@ -7,5 +7,7 @@
 #include "tilewave/elementwise.hpp"
 #include "tilewave/error.hpp"
 #include "tilewave/fft.hpp"
+#include "tilewave/kernel_cache.hpp"
 #include "tilewave/matmul.hpp"
+#include "tilewave/system.hpp"
 #include "tilewave/view.hpp"

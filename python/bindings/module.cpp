@@ -44,6 +44,7 @@ void bind_module(nb::module_& module) {
                         "Limit the threads of operations on the CPU.\n\n"
                         "The default is TILEWAVE_NUM_THREADS, or else the number of usable cores.");
   module.def("add_nvrtc_directory", [](const nb::bytes& path) { cuda::add_nvrtc_directory(path.c_str()); });
+  bind_system(module);
   bind_array(module);
   bind_elementwise(module);
   bind_fft(module);

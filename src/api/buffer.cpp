@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "api/overlap.hpp"
-#include "cuda/runtime/memory.hpp"
+#include "api/default_allocator.hpp"
 #include "cuda/runtime/stream.hpp"
 
 namespace tilewave {

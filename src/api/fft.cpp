@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "api/default_allocator.hpp"
 #include "api/fft_call.hpp"
 #include "api/overlap.hpp"
 #include "core/cache.hpp"

@@ -1,6 +1,6 @@
 #include "api/overlap.hpp"
 
-#include "cuda/runtime/memory.hpp"
+#include "api/default_allocator.hpp"
 #include "tilewave/buffer.hpp"
 
 namespace tilewave {
@@ -10,10 +10,6 @@ namespace {
 constexpr std::size_t kept_alignment = 16;
 
 }  // namespace
-
-Allocator& default_allocator(Device device) {
-  return device.is_cpu() ? host_allocator() : cuda::pool_allocator();
-}
 
 InputCopy::InputCopy(const void* data, ByteSpan span, Device device, const Context& context)
     : workspace_(span.size() + kept_alignment, device, context, default_allocator(device)) {

@@ -8,9 +8,6 @@
 
 namespace tilewave {
 
-/// What a device's memory comes from unless the caller has an allocator.
-Allocator& default_allocator(Device device);
-
 /// A copy, in workspace, of all the bytes that an input spans, so that its layout still describes the copy.
 class InputCopy {
  public:

@@ -1,5 +1,6 @@
 // The emulated driver's devices, contexts, streams and errors. TILEWAVE_EMULATOR_GPUS lists the architectures
 // of the GPUs, such as "90 80"; the default is one H100.
+#include <cstdio>
 #include <cstdlib>
 #include <sstream>
 #include <vector>
@@ -93,6 +94,10 @@ EMULATOR_API Status cuGetErrorString(Status /*status*/, const char** text) {
 
 EMULATOR_API Status cuDeviceGetCount(int* count) { return answer(count, static_cast<int>(gpus().size())); }
 EMULATOR_API Status cuDeviceGet(int* device, int index) { return answer(device, index); }
+EMULATOR_API Status cuDeviceGetName(char* name, int capacity, int /*device*/) {
+  std::snprintf(name, capacity, "Emulated GPU");
+  return Status::success;
+}
 EMULATOR_API Status cuDeviceGetAttribute(int* value, DeviceAttribute attribute, int device) {
   return answer(value, attribute_of(gpus().at(device), attribute));
 }

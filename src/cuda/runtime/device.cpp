@@ -1,6 +1,7 @@
 #include "cuda/runtime/device.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <mutex>
@@ -86,6 +87,19 @@ DeviceContext open_context(int index, int handle) {
 }  // namespace
 
 int device_count() { return has_driver() ? static_cast<int>(gpus().size()) : 0; }
+
+std::vector<GpuInfo> list_gpus() {
+  std::vector<GpuInfo> list;
+  for (const Gpu& gpu : gpus()) {
+    std::array<char, 256> name{};
+    std::size_t memory_bytes = 0;
+    driver().device_name(name.data(), name.size() - 1, gpu.handle);
+    driver().device_memory(&memory_bytes, gpu.handle);
+    list.push_back({Device::cuda(static_cast<int>(list.size())), name.data(), gpu.description.architecture,
+                    gpu.description.multiprocessors, static_cast<std::int64_t>(memory_bytes)});
+  }
+  return list;
+}
 
 const GpuDescription& describe_device(int device) { return usable_gpu(device).description; }
 

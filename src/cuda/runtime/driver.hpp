@@ -33,6 +33,7 @@ struct Driver {
 
   DriverCall<int*> device_count{library, "cuDeviceGetCount"};
   DriverCall<int*, int> device_at{library, "cuDeviceGet"};
+  DriverCall<char*, int, int> device_name{library, "cuDeviceGetName"};
   DriverCall<int*, DeviceAttribute, int> device_attribute{library, "cuDeviceGetAttribute"};
   DriverCall<std::size_t*, int> device_memory{library, "cuDeviceTotalMem_v2"};
 

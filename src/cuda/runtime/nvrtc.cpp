@@ -78,8 +78,8 @@ Nvrtc open_nvrtc() {
     // The version leaves out the patch level, which the file's size and age stand in for.
     api.identity += text(' ', file.st_size, ' ', file.st_mtime);
     // NVRTC opens its builtins by bare name, which finds them off the loader's path only if they are loaded.
-    const std::string path = found.dli_fname;
-    const std::string directory = path.substr(0, path.rfind('/') + 1);
+    api.path = found.dli_fname;
+    const std::string directory = api.path.substr(0, api.path.rfind('/') + 1);
     dlopen(text(directory, "libnvrtc-builtins.so.", api.major, '.', api.minor).c_str(), open_mode);
   }
   return api;

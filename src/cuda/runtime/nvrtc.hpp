@@ -15,6 +15,7 @@ struct Nvrtc {
   void* library;
   int major = 0;
   int minor = 0;
+  std::string path;
   std::string identity;  ///< Differs between any two builds of NVRTC.
 
   Import<int(int*, int*)> version{library, "nvrtcVersion"};

@@ -1,0 +1,18 @@
+#include "tilewave/system.hpp"
+
+#include "cpu/simd/instruction_set.hpp"
+#include "cuda/runtime/device.hpp"
+#include "cuda/runtime/nvrtc.hpp"
+
+namespace tilewave {
+
+std::string instruction_set() { return cpu::widest_instruction_set(); }
+
+std::vector<GpuInfo> gpu_info() { return cuda::list_gpus(); }
+
+NvrtcInfo nvrtc_info() {
+  const cuda::Nvrtc& found = cuda::nvrtc();
+  return {found.major, found.minor, found.path};
+}
+
+}  // namespace tilewave
