@@ -1,9 +1,9 @@
 cmake_minimum_required(VERSION 3.22)
-project(tilewave VERSION 0.1.0 LANGUAGES CXX)
+project(tilewave VERSION 0.1.0 DESCRIPTION "Tensor kernels for NVIDIA GPUs and CPUs" LANGUAGES CXX)
 
 option(TILEWAVE_BUILD_TESTS "Build the C++ tests and the GPU emulator" ${PROJECT_IS_TOP_LEVEL})
 option(TILEWAVE_BUILD_PYTHON "Build the Python extension" OFF)
-option(TILEWAVE_BUILD_BENCH "Build the native part of the benchmarks" OFF)
+option(TILEWAVE_INSTALL "Install the shared library and its headers" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -44,20 +44,36 @@ add_custom_command(
   VERBATIM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+# The sources are compiled once, into this archive. The tests and the Python extension link it, to reach its inside.
 add_library(tilewave STATIC ${sources} ${embedded_headers})
-add_library(tilewave::tilewave ALIAS tilewave)
-target_compile_features(tilewave PUBLIC cxx_std_20)
+target_compile_options(tilewave PRIVATE -fno-semantic-interposition)
 target_include_directories(tilewave PUBLIC include)
 target_link_libraries(tilewave PRIVATE tilewave_internal)
 # GCC otherwise delays each sum of a butterfly until its store, and spills the terms that it keeps waiting.
 file(GLOB fft_stages src/cpu/fft/kernels/*_stages.cpp)
 set_source_files_properties(${fft_stages} PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
 
+# What other projects link: the same objects, showing only what is marked TILEWAVE_EXPORT.
+add_library(tilewave_shared SHARED $<TARGET_OBJECTS:tilewave>)
+add_library(tilewave::tilewave ALIAS tilewave_shared)
+add_dependencies(tilewave_shared tilewave)
+set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(tilewave_shared PROPERTIES
+  OUTPUT_NAME tilewave EXPORT_NAME tilewave LINKER_LANGUAGE CXX LINK_DEPENDS ${exports} INSTALL_RPATH_USE_LINK_PATH ON
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_include_directories(tilewave_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+# A project in C alone has no C++ compiler to ask this of.
+target_compile_features(tilewave_shared INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
+target_link_libraries(tilewave_shared PRIVATE tilewave_internal)
+# The pool's threads outlive a dlclose, so the library must too.
+target_link_options(tilewave_shared PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions
+                    LINKER:-z,nodelete)
+
+if(TILEWAVE_INSTALL)
+  include(cmake/install.cmake)
+endif()
 if(TILEWAVE_BUILD_PYTHON)
   add_subdirectory(python)
-endif()
-if(TILEWAVE_BUILD_BENCH)
-  add_subdirectory(bench)
 endif()
 if(TILEWAVE_BUILD_TESTS)
   enable_testing()

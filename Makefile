@@ -29,33 +29,33 @@ scripts/prepare_machine.sh libhwy-dev $(1)
 $(BIN)/python scripts/install_requirements.py $(2)
 endef
 
-# $(call configure,tests ON or OFF,benchmarks ON or OFF). All targets share one build of the library.
+# $(call configure,tests ON or OFF). All targets share one build of the library.
 configure = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DPython_EXECUTABLE="$$PWD/$(BIN)/python" \
-	-DTILEWAVE_BUILD_PYTHON=ON -DTILEWAVE_BUILD_TESTS=$(1) -DTILEWAVE_BUILD_BENCH=$(2)
+	-DTILEWAVE_BUILD_PYTHON=ON -DTILEWAVE_BUILD_TESTS=$(1)
 compile = cmake --build $(BUILD) --parallel $(CORES)
 
 .PHONY: build demo bench test lint format check-cpp check-python check-python-emulated check-style
 
 build:
 	$(call install)
-	$(call configure,OFF,OFF)
+	$(call configure,OFF)
 	$(compile)
 
 demo:
 	$(call install,,demo)
-	$(call configure,OFF,OFF)
+	$(call configure,OFF)
 	$(compile)
 	$(PYTHON) examples/spectrogram.py $${AUDIO:+-- "$$AUDIO"}
 
 bench:
 	$(call install,libfftw3-dev,bench)
-	$(call configure,OFF,ON)
+	$(call configure,OFF)
 	$(compile)
 	set -f; $(PYTHON) -m bench $$ARGS
 
 test:
 	$(call install,$(DEVELOPMENT_PACKAGES),cuda lint test)
-	$(call configure,ON,ON)
+	$(call configure,ON)
 	$(compile)
 	$(MAKE) --no-print-directory check-cpp
 	$(MAKE) --no-print-directory --jobs=2 --output-sync check-python check-python-emulated
@@ -63,7 +63,7 @@ test:
 
 lint:
 	$(call install,$(DEVELOPMENT_PACKAGES),lint)
-	$(call configure,ON,ON)
+	$(call configure,ON)
 	$(MAKE) --no-print-directory check-style
 
 format:

@@ -126,7 +126,6 @@ def _planes(kind: str) -> Iterator[Problem]:
 
 
 def cases() -> Iterator[Case]:
-    native_fft.loop_library()
     for kind, lengths in LENGTHS.items():
         for bits in (32, 64):
             for n, rows in _shapes(lengths, bits):

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import tilewave as tw
-from bench.harness import Unavailable, cpu
+from bench.harness import cpu
+from tilewave import _core
 
 KINDS = ("fft", "ifft", "rfft", "irfft")
 
@@ -60,10 +60,8 @@ def _array(kind: Any, values: Sequence[int]) -> Any:
 
 @functools.cache
 def loop_library() -> ctypes.CDLL:
-    path = Path(tw.__file__).parent.with_name("libtilewave_bench.so")
-    if not path.exists():
-        raise Unavailable(f"there is no {path}, which `make bench` builds")
-    library = ctypes.CDLL(str(path))
+    """native.cpp is part of the Python extension."""
+    library = ctypes.CDLL(_core.__file__)
     library.seconds_per_call.restype = c_double
     library.tilewave_plan.restype = c_void_p
     return library

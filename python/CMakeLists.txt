@@ -16,20 +16,24 @@ find_python_package(nanobind_folder nanobind)
 find_python_package(dlpack_folder tvm_ffi)
 find_package(nanobind CONFIG REQUIRED PATHS ${nanobind_folder}/cmake NO_DEFAULT_PATH)
 
-file(GLOB sources CONFIGURE_DEPENDS arrays/*.cpp bindings/*.cpp)
+# The benchmarks' native loops are here too, which spares the package a second copy of the library.
+file(GLOB sources CONFIGURE_DEPENDS arrays/*.cpp bindings/*.cpp ../bench/*.cpp)
 nanobind_add_module(tilewave_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
 target_include_directories(tilewave_python PRIVATE .)
 target_include_directories(tilewave_python SYSTEM PRIVATE ${dlpack_folder}/include ${Python_NumPy_INCLUDE_DIRS})
 target_compile_definitions(tilewave_python PRIVATE TILEWAVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tilewave_python PRIVATE tilewave tilewave_internal)
+# A libtilewave.so in the same process must not be mistaken for this copy.
+target_link_options(tilewave_python PRIVATE LINKER:--exclude-libs,ALL)
 
 # With this build folder on PYTHONPATH, `import tilewave` works without installing.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/tilewave)
 set_target_properties(tilewave_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
-file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/tilewave tilewave/*.py tilewave/*.pyi tilewave/py.typed)
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/tilewave tilewave/[a-z]* tilewave/_*.py*)
 file(MAKE_DIRECTORY ${package})
 foreach(module ${modules})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tilewave/${module} ${package}/${module} SYMBOLIC)
 endforeach()
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/bench ${package}/bench SYMBOLIC)
 
 install(TARGETS tilewave_python LIBRARY DESTINATION tilewave COMPONENT python)

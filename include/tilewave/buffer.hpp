@@ -10,7 +10,7 @@ namespace tilewave {
 
 /// Uninitialised bytes on a device, aligned to at least 64. A GPU buffer is allocated and freed in the order
 /// of the default stream.
-class Buffer {
+class TILEWAVE_EXPORT Buffer {
  public:
   Buffer(std::size_t bytes, Device device);
 
@@ -29,14 +29,14 @@ class Buffer {
 
 /// Copies bytes within or between devices, in the order of `stream`. If either side is the host, that side
 /// may be used as soon as the call returns.
-void copy_bytes(void* target, Device target_device, const void* source, Device source_device,
-                std::size_t bytes, void* stream = nullptr);
+TILEWAVE_EXPORT void copy_bytes(void* target, Device target_device, const void* source, Device source_device,
+                                std::size_t bytes, void* stream = nullptr);
 
 /// Waits for the work queued on a GPU's stream. Does nothing for the CPU.
-void synchronize(Device device, void* stream = nullptr);
+TILEWAVE_EXPORT void synchronize(Device device, void* stream = nullptr);
 
 /// Makes work queued later on `waiting` run after all work already queued on `working`, without blocking the
 /// host.
-void order_streams(Device device, void* working, void* waiting);
+TILEWAVE_EXPORT void order_streams(Device device, void* working, void* waiting);
 
 }  // namespace tilewave

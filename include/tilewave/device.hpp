@@ -6,6 +6,8 @@
 #include <iosfwd>
 #include <vector>
 
+#include "tilewave/export.h"
+
 namespace tilewave {
 
 enum class DeviceKind : std::uint8_t { cpu, cuda };
@@ -21,18 +23,18 @@ struct Device {
 };
 
 /// Prints "cpu" or "cuda:0".
-std::ostream& operator<<(std::ostream& out, Device device);
+TILEWAVE_EXPORT std::ostream& operator<<(std::ostream& out, Device device);
 
 /// The CPU, then every GPU that the driver reports.
-std::vector<Device> devices();
+TILEWAVE_EXPORT std::vector<Device> devices();
 
 /// Limits the threads of CPU operations. The default is TILEWAVE_NUM_THREADS, or else the usable cores.
-void set_num_threads(int count);
-int num_threads();
+TILEWAVE_EXPORT void set_num_threads(int count);
+TILEWAVE_EXPORT int num_threads();
 
 /// A source of temporary memory. On a GPU both calls are ordered on `stream`: memory is handed back as soon
 /// as the work that uses it has been queued, and must not be reused by another stream before that work ends.
-class Allocator {
+class TILEWAVE_EXPORT Allocator {
  public:
   virtual ~Allocator() = default;
   /// Returns memory aligned to at least 64 bytes, or throws.

@@ -7,12 +7,14 @@
 #include <initializer_list>
 #include <iosfwd>
 
+#include "tilewave/export.h"
+
 namespace tilewave {
 
 inline constexpr int max_rank = 16;
 
 namespace detail {
-[[noreturn]] void refuse_rank();
+[[noreturn]] TILEWAVE_EXPORT void refuse_rank();
 }
 
 /// One value for each axis of an array.
@@ -54,6 +56,6 @@ class PerAxis {
 using Dims = PerAxis<std::int64_t>;
 
 /// Prints "[2, 3]".
-std::ostream& operator<<(std::ostream& out, const Dims& dims);
+TILEWAVE_EXPORT std::ostream& operator<<(std::ostream& out, const Dims& dims);
 
 }  // namespace tilewave

@@ -97,15 +97,16 @@ using Operands = List<Operand>;
 
 /// The shape, type and device that `out` must have, with dense strides in the order of the operands' own.
 /// Throws what the operation would.
-Layout result_layout(Operation operation, Operands operands);
+TILEWAVE_EXPORT Layout result_layout(Operation operation, Operands operands);
 
-void apply(Operation operation, Operands operands, const View& out, const Context& context = {});
+TILEWAVE_EXPORT void apply(Operation operation, Operands operands, const View& out,
+                           const Context& context = {});
 
 /// NumPy's "K", "C" and "F".
 enum class Order : std::uint8_t { keep, row_major, column_major };
 
 /// A dense layout for `x` cast to `dtype`.
-Layout cast_layout(const Layout& x, DType dtype, Order order = Order::keep);
+TILEWAVE_EXPORT Layout cast_layout(const Layout& x, DType dtype, Order order = Order::keep);
 
 namespace detail {
 class Prepared;
@@ -114,7 +115,7 @@ using Number = std::array<std::byte, size_of(DType::complex128)>;
 
 /// An operation or a cast that is validated and planned once, for any arrays of the given layouts. It may run
 /// on several threads at once.
-class Plan {
+class TILEWAVE_EXPORT Plan {
  public:
   /// Numbers among the operands become part of the plan.
   Plan(Operation operation, Operands operands, const Layout& out);
@@ -135,7 +136,7 @@ class Plan {
 }  // namespace elementwise
 
 /// Casts `x` to the type of `out`, which has the same shape. Between equal types it is a copy of the bits.
-void astype(const ConstView& x, const View& out, const Context& context = {});
+TILEWAVE_EXPORT void astype(const ConstView& x, const View& out, const Context& context = {});
 
 #define TILEWAVE_FUNCTION_1(name)                                                                 \
   inline void name(const elementwise::Operand& x, const View& out, const Context& context = {}) { \

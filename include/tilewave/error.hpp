@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "tilewave/export.h"
+
 namespace tilewave {
 
 enum class ErrorKind {
@@ -14,7 +16,7 @@ enum class ErrorKind {
 };
 
 /// What every operation throws. Bad arguments are refused before anything is written.
-class Error : public std::runtime_error {
+class TILEWAVE_EXPORT Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
   ErrorKind kind() const { return kind_; }

@@ -41,14 +41,14 @@ struct OptionsN {
 };
 
 /// The type, shape and device that `out` must have, with row-major strides. Throws what the transform would.
-Layout result_layout(Kind kind, const Layout& x, const Options& options = {});
-Layout result_layout_n(Kind kind, const Layout& x, const OptionsN& options = {});
+TILEWAVE_EXPORT Layout result_layout(Kind kind, const Layout& x, const Options& options = {});
+TILEWAVE_EXPORT Layout result_layout_n(Kind kind, const Layout& x, const OptionsN& options = {});
 
 /// Transforms `x` into `out`, which may have any strides and may overlap `x`. Plans are cached.
-void transform(Kind kind, const ConstView& x, const View& out, const Options& options = {},
-               const Context& context = {});
-void transform_n(Kind kind, const ConstView& x, const View& out, const OptionsN& options = {},
-                 const Context& context = {});
+TILEWAVE_EXPORT void transform(Kind kind, const ConstView& x, const View& out, const Options& options = {},
+                               const Context& context = {});
+TILEWAVE_EXPORT void transform_n(Kind kind, const ConstView& x, const View& out, const OptionsN& options = {},
+                                 const Context& context = {});
 
 // Each kind by its own name: fft(x, out, options, context) over one axis and fftn(...) over several, and so
 // on.
@@ -75,15 +75,15 @@ TILEWAVE_NAME_TRANSFORM(idst)
 
 /// Copies `x` with the bin of zero frequency moved to the middle of `axes`, by default all. `out` has x's
 /// type and shape.
-void fftshift(const ConstView& x, const View& out, const std::optional<Dims>& axes = {},
-              const Context& context = {});
+TILEWAVE_EXPORT void fftshift(const ConstView& x, const View& out, const std::optional<Dims>& axes = {},
+                              const Context& context = {});
 /// The inverse of fftshift, from which it differs for odd extents.
-void ifftshift(const ConstView& x, const View& out, const std::optional<Dims>& axes = {},
-               const Context& context = {});
+TILEWAVE_EXPORT void ifftshift(const ConstView& x, const View& out, const std::optional<Dims>& axes = {},
+                               const Context& context = {});
 
 /// The length from `target` on whose transform is expected to take least time. It is the same on every
 /// machine.
-std::int64_t next_fast_len(std::int64_t target, bool real = false);
+TILEWAVE_EXPORT std::int64_t next_fast_len(std::int64_t target, bool real = false);
 
 namespace detail {
 class Prepared;
@@ -91,7 +91,7 @@ class Prepared;
 
 /// A transform that is validated and planned once, for any arrays of the given layouts. Copies share their
 /// tables, and a plan may run on several threads at once.
-class Plan {
+class TILEWAVE_EXPORT Plan {
  public:
   Plan(Kind kind, const Layout& x, const Layout& out, const Options& options = {});
 

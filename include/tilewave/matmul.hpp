@@ -19,12 +19,12 @@ struct MatmulOptions {
 };
 
 /// The type, shape and device that `out` must have, with row-major strides. Throws what the product would.
-Layout matmul_layout(const Layout& a, const Layout& b, const MatmulOptions& options = {});
+TILEWAVE_EXPORT Layout matmul_layout(const Layout& a, const Layout& b, const MatmulOptions& options = {});
 
 /// Multiplies the matrices in the last two axes, and broadcasts the others. A vector is a row as `a` and a
 /// column as `b`. `out` may have any strides and may overlap the factors. Plans are cached.
-void matmul(const ConstView& a, const ConstView& b, const View& out, const MatmulOptions& options = {},
-            const Context& context = {});
+TILEWAVE_EXPORT void matmul(const ConstView& a, const ConstView& b, const View& out,
+                            const MatmulOptions& options = {}, const Context& context = {});
 
 namespace detail {
 class PreparedMatmul;
@@ -32,7 +32,7 @@ class PreparedMatmul;
 
 /// A product that is validated and planned once, for any arrays of the given layouts. It may run on several
 /// threads at once.
-class MatmulPlan {
+class TILEWAVE_EXPORT MatmulPlan {
  public:
   MatmulPlan(const Layout& a, const Layout& b, const Layout& out, const MatmulOptions& options = {});
 

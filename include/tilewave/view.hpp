@@ -12,10 +12,10 @@
 
 namespace tilewave {
 
-std::ostream& operator<<(std::ostream& out, DType type);
+TILEWAVE_EXPORT std::ostream& operator<<(std::ostream& out, DType type);
 
 /// Everything about an array but its address. Strides are in bytes, and may be zero, negative or misaligned.
-struct Layout {
+struct TILEWAVE_EXPORT Layout {
   DType dtype = DType::float32;
   Dims shape;
   Dims byte_strides;
