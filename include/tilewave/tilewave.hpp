@@ -1,6 +1,7 @@
 // The whole C++ API.
 #pragma once
 
+#include "tilewave/attention.hpp"
 #include "tilewave/buffer.hpp"
 #include "tilewave/device.hpp"
 #include "tilewave/dtype.hpp"
