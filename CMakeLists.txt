@@ -18,7 +18,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 find_package(Threads REQUIRED)
 include(cmake/highway.cmake)
 
-# What code that includes the private headers needs: the library itself, its tests and its benchmarks.
+# What code that includes the private headers needs: the library itself, its tests and its bindings.
 add_library(tilewave_internal INTERFACE)
 target_include_directories(tilewave_internal INTERFACE src)
 target_link_libraries(tilewave_internal INTERFACE hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})

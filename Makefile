@@ -9,7 +9,7 @@
 BUILD := build/make
 BIN := .venv/bin
 CORES := $(shell nproc)
-CXX_FILES = $(shell find $(wildcard bench examples include python src tests) -name '*.[ch]pp' -o -name '*.h')
+CXX_FILES = $(shell find $(wildcard examples include python src tests) -name '*.[ch]pp' -o -name '*.h')
 
 # These reach commands through the environment, so that neither make nor the shell reads them as code.
 override AUDIO := $(value AUDIO)
@@ -51,7 +51,7 @@ bench:
 	$(call install,libfftw3-dev,bench)
 	$(call configure,OFF)
 	$(compile)
-	set -f; $(PYTHON) -m bench $$ARGS
+	set -f; $(PYTHON) -m tilewave.bench $$ARGS
 
 test:
 	$(call install,$(DEVELOPMENT_PACKAGES),cuda lint test)

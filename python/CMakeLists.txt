@@ -16,8 +16,7 @@ find_python_package(nanobind_folder nanobind)
 find_python_package(dlpack_folder tvm_ffi)
 find_package(nanobind CONFIG REQUIRED PATHS ${nanobind_folder}/cmake NO_DEFAULT_PATH)
 
-# The benchmarks' native loops are here too, which spares the package a second copy of the library.
-file(GLOB sources CONFIGURE_DEPENDS arrays/*.cpp bindings/*.cpp ../bench/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS arrays/*.cpp bindings/*.cpp)
 nanobind_add_module(tilewave_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
 target_include_directories(tilewave_python PRIVATE .)
 target_include_directories(tilewave_python SYSTEM PRIVATE ${dlpack_folder}/include ${Python_NumPy_INCLUDE_DIRS})
@@ -34,6 +33,5 @@ file(MAKE_DIRECTORY ${package})
 foreach(module ${modules})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tilewave/${module} ${package}/${module} SYMBOLIC)
 endforeach()
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/bench ${package}/bench SYMBOLIC)
 
 install(TARGETS tilewave_python LIBRARY DESTINATION tilewave COMPONENT python)

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SOURCE_FOLDERS = ("bench", "examples", "python", "src", "tests")
+SOURCE_FOLDERS = ("examples", "python", "src", "tests")
 DEVICE_FOLDERS = ("include/tilewave/tile", "src/cuda/device")
 CLANG_TIDY = [str(Path(sys.executable).with_name("clang-tidy")), "--quiet"]
 

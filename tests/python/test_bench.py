@@ -5,8 +5,8 @@ import math
 
 import pytest
 
-from bench import __main__ as program
-from bench.harness import Case, Contender, Contest, Unavailable, report, runner
+from tilewave.bench import __main__ as program
+from tilewave.bench.harness import Case, Contender, Contest, Unavailable, report, runner
 
 
 def case(name, seconds, peer_seconds=4e-6, error=0.0):

@@ -10,7 +10,7 @@ import numpy as np
 import scipy.fft
 
 import tilewave as tw
-from bench.harness import Case, Contender, Contest, gpu, optional_module, relative_error
+from tilewave.bench.harness import Case, Contender, Contest, gpu, optional_module, relative_error
 
 POINTS = 1 << 25
 

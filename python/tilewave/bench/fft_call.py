@@ -11,13 +11,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import tilewave as tw
-from bench.harness import Case, Contender, Contest, gpu, optional_module, relative_error
+from tilewave.bench.harness import Case, Contender, Contest, gpu, optional_module, relative_error
 
 TOLERANCE = 6e-7
 REPEATED_CALLS = (("fft", 1, 64), ("fft", 8, 1024), ("ifft", 4, 1000), ("rfft", 16, 512), ("irfft", 16, 257))
@@ -59,14 +58,13 @@ def _time_first_calls(library: str) -> dict[int, tuple[float, float]]:
 @functools.cache
 def _first_calls(library: str) -> list[dict[str, list[float]]]:
     """The figures of a process that finds every kernel cache empty, then of one that follows it."""
-    command = [sys.executable, "-m", "bench.fft_call", library]
+    command = [sys.executable, "-m", "tilewave.bench.fft_call", library]
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {
             "TILEWAVE_CACHE_DIR": f"{cache}/tilewave",
             "CUDA_CACHE_PATH": f"{cache}/cuda",
         }
-        root = Path(__file__).parents[1]
-        return [json.loads(subprocess.check_output(command, env=environment, cwd=root)) for _ in range(2)]
+        return [json.loads(subprocess.check_output(command, env=environment)) for _ in range(2)]
 
 
 def _first_call(process: int, n: int) -> Contest:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from bench import elementwise_problems as problems
-from bench.harness import Case, Contender, Contest, gpu
+from tilewave.bench import elementwise_problems as problems
+from tilewave.bench.harness import Case, Contender, Contest, gpu
 
 COUNT = 1 << 26
 

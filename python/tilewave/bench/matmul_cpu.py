@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 import tilewave as tw
-from bench.harness import Case, Contender, Contest, cpu, optional_module, relative_error
-from bench.harness.products import Product
+from tilewave.bench.harness import Case, Contender, Contest, cpu, optional_module, relative_error
+from tilewave.bench.harness.products import Product
 
 ONE_THREAD = {
     "large": "256x256x256 512x512x512 1024x1024x1024 2048x2048x2048 1000x1001x1003 1024x1024x1024:nt "

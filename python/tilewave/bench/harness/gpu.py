@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import tilewave as tw
-from bench.harness import Timer, Unavailable, optional_module
+from tilewave.bench.harness import Timer, Unavailable, optional_module
 
 # About 200 µs: the GPU is kept busy while the host queues the work, so that launching is not in the figure.
 HEAD_START_CYCLES = 400_000

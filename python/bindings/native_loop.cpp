@@ -1,4 +1,4 @@
-// Times C and C++ calls in a native loop, since one call from Python outlasts a short transform.
+// For tilewave.bench, through ctypes: a native loop, since one call from Python outlasts a short transform.
 #include <chrono>
 #include <cstdint>
 #include <exception>
@@ -27,8 +27,8 @@ double seconds_per_call(Execute execute, void* plan, void* in, void* out, std::i
 }
 
 /// An unnormalised transform along all but the first and the last axis of a dense array, or null.
-void* tilewave_plan(int kind_code, int bits, int rank, const std::int64_t* shape, const std::int64_t* lengths,
-                    int threads) try {
+void* bench_plan(int kind_code, int bits, int rank, const std::int64_t* shape, const std::int64_t* lengths,
+                 int threads) try {
   tilewave::set_num_threads(threads);
   const auto kind = static_cast<fft::Kind>(kind_code);
   const DType real = bits == 32 ? DType::float32 : DType::float64;
@@ -45,8 +45,8 @@ void* tilewave_plan(int kind_code, int bits, int rank, const std::int64_t* shape
   return nullptr;
 }
 
-void tilewave_execute(void* plan, void* in, void* out) { (*static_cast<fft::Plan*>(plan))(in, out); }
+void bench_execute(void* plan, void* in, void* out) { (*static_cast<fft::Plan*>(plan))(in, out); }
 
-void tilewave_destroy(void* plan) { delete static_cast<fft::Plan*>(plan); }
+void bench_destroy(void* plan) { delete static_cast<fft::Plan*>(plan); }
 }
 #pragma GCC visibility pop

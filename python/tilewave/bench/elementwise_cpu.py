@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 import tilewave as tw
-from bench import elementwise_problems as problems
-from bench.harness import Case, Contender, Contest, Timer, Unavailable, cpu, optional_module
+from tilewave.bench import elementwise_problems as problems
+from tilewave.bench.harness import Case, Contender, Contest, Timer, Unavailable, cpu, optional_module
 
 IN_CACHE, OUT_OF_CACHE = 1 << 16, 1 << 24
 

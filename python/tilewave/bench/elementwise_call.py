@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import tilewave as tw
-from bench.harness import Case, Contender, Contest, cpu, gpu, optional_module, relative_error
+from tilewave.bench.harness import Case, Contender, Contest, cpu, gpu, optional_module, relative_error
 
 CALLS: dict[str, tuple[tuple[int, ...], tuple[int, ...] | float]] = {
     "add of 8": ((8,), (8,)),

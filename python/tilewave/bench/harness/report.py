@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Sequence
 
-from bench.harness.runner import FLOOR, Result
+from tilewave.bench.harness.runner import FLOOR, Result
 
 OVER_FLOOR = "x floor"
 

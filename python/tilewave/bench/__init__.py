@@ -1,4 +1,4 @@
-"""Benchmarks: `python -m bench [family ...] [filter ...] [--json]`.
+"""Benchmarks: `python -m tilewave.bench [family ...] [filter ...] [--json]`.
 
 A family is a module of this package with a function `cases() -> Iterable[harness.Case]`.
 """

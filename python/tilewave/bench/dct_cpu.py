@@ -7,7 +7,7 @@ import numpy as np
 import scipy.fft
 
 import tilewave as tw
-from bench.harness import Case, Contender, Contest, cpu, relative_error
+from tilewave.bench.harness import Case, Contender, Contest, cpu, relative_error
 
 # The shape of the batch, and the axes to transform.
 SHAPES = {

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from bench.harness import Case, Contest
+from tilewave.bench.harness import Case, Contest
 
 FLOOR = "floor"
 

@@ -10,9 +10,9 @@ import numpy as np
 import scipy.fft
 
 import tilewave as tw
-from bench import native_fft
-from bench.harness import Case, Contender, Contest, cpu, relative_error
-from bench.native_fft import Problem
+from tilewave.bench import native_fft
+from tilewave.bench.harness import Case, Contender, Contest, cpu, relative_error
+from tilewave.bench.native_fft import Problem
 
 # A batch of the first size stays in the second-level cache, and one of the second in none.
 CACHED_BYTES = 128 << 10

@@ -9,19 +9,19 @@ import pkgutil
 import sys
 from collections.abc import Callable, Iterable
 
-import bench
-from bench.harness import Case, Unavailable, hardware, report, runner
+from tilewave import bench
+from tilewave.bench.harness import Case, Unavailable, hardware, report, runner
 
 
 def find_families() -> dict[str, Callable[[], Iterable[Case]]]:
     names = [module.name for module in pkgutil.iter_modules(bench.__path__) if module.name != "__main__"]
-    modules = {name: importlib.import_module(f"bench.{name}") for name in names}
+    modules = {name: importlib.import_module(f"tilewave.bench.{name}") for name in names}
     return {name: module.cases for name, module in modules.items() if hasattr(module, "cases")}
 
 
 def main(argv: list[str] | None = None) -> int:
     families = find_families()
-    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m tilewave.bench", description=__doc__)
     parser.add_argument(
         "words",
         nargs="*",

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench.harness import cpu
 from tilewave import _core
+from tilewave.bench.harness import cpu
 
 KINDS = ("fft", "ifft", "rfft", "irfft")
 
@@ -60,10 +60,10 @@ def _array(kind: Any, values: Sequence[int]) -> Any:
 
 @functools.cache
 def loop_library() -> ctypes.CDLL:
-    """native.cpp is part of the Python extension."""
+    """bindings/native_loop.cpp is part of the Python extension."""
     library = ctypes.CDLL(_core.__file__)
     library.seconds_per_call.restype = c_double
-    library.tilewave_plan.restype = c_void_p
+    library.bench_plan.restype = c_void_p
     return library
 
 
@@ -88,7 +88,7 @@ class NativePlan:
 
 def tilewave_plan(problem: Problem, x: Any, out: Any) -> NativePlan:
     library = loop_library()
-    handle = library.tilewave_plan(
+    handle = library.bench_plan(
         KINDS.index(problem.kind),
         problem.bits,
         x.ndim,
@@ -96,7 +96,7 @@ def tilewave_plan(problem: Problem, x: Any, out: Any) -> NativePlan:
         _array(c_int64, problem.lengths),
         problem.threads,
     )
-    return NativePlan(library.tilewave_execute, c_void_p(handle), library.tilewave_destroy, x, out)
+    return NativePlan(library.bench_execute, c_void_p(handle), library.bench_destroy, x, out)
 
 
 @functools.cache

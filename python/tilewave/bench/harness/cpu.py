@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bench.harness import Timer
+from tilewave.bench.harness import Timer
 
 # Long enough to drown the clock's own cost, short enough that few samples meet an interruption.
 SAMPLE_SECONDS = 2e-3

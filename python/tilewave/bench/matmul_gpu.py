@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import tilewave as tw
-from bench.harness import Case, Contender, Contest, gpu
-from bench.harness.products import Product
+from tilewave.bench.harness import Case, Contender, Contest, gpu
+from tilewave.bench.harness.products import Product
 
 # Each kind has its usual cases, then others, which show whether a rule was tuned or only a size.
 PRODUCTS = {
