@@ -1,7 +1,7 @@
 // Values and ways of calling that have broken other libraries.
 #include <limits>
 
-#include "api/overlap.hpp"
+#include "api/default_allocator.hpp"
 #include "fft/check.hpp"
 
 namespace tilewave::test {
