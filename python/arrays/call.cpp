@@ -8,7 +8,7 @@
 namespace tilewave::python {
 
 const View& Call::input(nb::handle object, std::string_view name) {
-  Operand& operand = inputs_.at(input_count_++);
+  Operand& operand = inputs_.add();
   const Framework& framework = framework_of(object);
   framework.describe(object, {operation_, name}, operand);
   if (leader_ == nullptr || leader_ == &numpy_framework()) {
@@ -25,25 +25,28 @@ const View& Call::allocate(const Layout& layout) {
   if (layout.device != leading_device_) {
     fail(ErrorKind::value, operation_, "the inputs are on both ", leading_device_, " and ", layout.device);
   }
-  leader_->allocate(layout, leading_input_, result_);
-  return result_.view;
+  Result& result = results_.add();
+  leader_->allocate(layout, leading_input_, result);
+  return result.view;
 }
 
 const View& Call::write_to(nb::handle out) {
   const Parameter parameter{operation_, "out"};
-  out_ = out;
-  out_framework_ = &framework_of(out);
-  if (out_framework_ == &numpy_framework() && !is_numpy_array(out)) {
+  const Framework& framework = framework_of(out);
+  if (&framework == &numpy_framework() && !is_numpy_array(out)) {
     parameter.refuse(ErrorKind::type, "must be an array, but is a ", type_name_of(out));
   }
-  out_framework_->describe(out, parameter, result_);
-  if (result_.read_only) parameter.refuse(ErrorKind::value, "is a read-only ", type_name_of(out));
+  Result& result = results_.add();
+  result.out = out;
+  result.out_framework = &framework;
+  framework.describe(out, parameter, result);
+  if (result.read_only) parameter.refuse(ErrorKind::value, "is a read-only ", type_name_of(out));
   if (leader_ == nullptr || leader_ == &numpy_framework()) {
-    leader_ = out_framework_;
+    leader_ = &framework;
     leading_input_ = out;
   }
-  admit(*out_framework_, result_.view.device);
-  return result_.view;
+  admit(framework, result.view.device);
+  return result.view;
 }
 
 void Call::admit(const Framework& framework, Device device) {
@@ -55,10 +58,13 @@ void Call::admit(const Framework& framework, Device device) {
 }
 
 bool Call::is_brief() const {
-  const auto is_small = [](const Operand& operand) {
-    return operand.view.element_count() <= most_elements_under_gil;
+  const auto are_small = [](const auto& operands) {
+    for (int index = 0; index < operands.size(); ++index) {
+      if (operands[index].view.element_count() > most_elements_under_gil) return false;
+    }
+    return true;
   };
-  return is_small(result_) && std::all_of(inputs_.begin(), inputs_.begin() + input_count_, is_small);
+  return are_small(results_) && are_small(inputs_);
 }
 
 Context Call::join_streams() {
@@ -81,10 +87,18 @@ void Call::leave_streams(void* stream) const {
   }
 }
 
+nb::object Call::deliver(Result& result) const {
+  if (result.out_framework == nullptr) return leader_->deliver(result, leading_input_);
+  result.out_framework->finish_writing(result.out, result);
+  return nb::borrow(result.out);
+}
+
 nb::object Call::finish() {
-  if (out_framework_ == nullptr) return leader_->deliver(result_, leading_input_);
-  out_framework_->finish_writing(out_, result_);
-  return nb::borrow(out_);
+  if (results_.size() == 1) return deliver(results_[0]);
+  nb::object tuple = checked(PyTuple_New(results_.size()));
+  for (int index = 0; index < results_.size(); ++index)
+    PyTuple_SET_ITEM(tuple.ptr(), index, deliver(results_[index]).release().ptr());
+  return tuple;
 }
 
 void* Call::allocate(std::size_t bytes, Device device, void* /*stream*/) {

@@ -10,5 +10,6 @@ void bind_array(nb::module_& module);
 void bind_elementwise(nb::module_& module);
 void bind_fft(nb::module_& module);
 void bind_matmul(nb::module_& module);
+void bind_attention(nb::module_& module);
 
 }  // namespace tilewave::python

@@ -74,6 +74,15 @@ std::int64_t Arguments::integer(int index) const {
   return value;
 }
 
+double Arguments::number(int index) const {
+  const double value = PyFloat_AsDouble(values_[index]);
+  if (value == -1 && PyErr_Occurred() != nullptr) {
+    PyErr_Clear();
+    parameter(index).refuse(ErrorKind::type, "must be a real number, but is ", repr_of(values_[index]));
+  }
+  return value;
+}
+
 int Arguments::choice(int index, std::initializer_list<const char*> names) const {
   PyObject* value = values_[index];
   const auto* found = std::ranges::find_if(names, [&](const char* name) {

@@ -26,6 +26,8 @@ class Arguments {
   bool has(int index) const { return values_[index] != nullptr && values_[index] != Py_None; }
   /// An argument that is an integer, clamped to 64 bits.
   std::int64_t integer(int index) const;
+  /// An argument that is a real number.
+  double number(int index) const;
   /// The position in `names` of an argument that is a string.
   int choice(int index, std::initializer_list<const char*> names) const;
 

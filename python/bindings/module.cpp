@@ -49,6 +49,7 @@ void bind_module(nb::module_& module) {
   bind_elementwise(module);
   bind_fft(module);
   bind_matmul(module);
+  bind_attention(module);
 }
 
 }  // namespace

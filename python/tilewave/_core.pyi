@@ -13,6 +13,8 @@ class _SupportsDLPack(Protocol):
 _Input: TypeAlias = _SupportsDLPack | ArrayLike
 _Integers: TypeAlias = int | Iterable[int]
 _Norm: TypeAlias = Literal["backward", "ortho", "forward"]
+_Causal: TypeAlias = bool | Literal["bottom_right", "top_left"]
+_Window: TypeAlias = tuple[int | None, int | None]
 
 @final
 class Array:
@@ -179,6 +181,51 @@ def astype(
 ) -> Any: ...
 def where(condition: _Input, x1: _Input, x2: _Input, /, *, out: _SupportsDLPack | None = None) -> Any: ...
 def matmul(a: _Input, b: _Input, *, out_dtype: object = None, out: _SupportsDLPack | None = None) -> Any: ...
+def attention(
+    q: _Input,
+    k: _Input,
+    v: _Input,
+    *,
+    mask: _Input | None = None,
+    causal: _Causal = False,
+    window: _Window | None = None,
+    scale: float | None = None,
+    softcap: float | None = None,
+    sinks: _Input | None = None,
+    kv_lengths: _Input | None = None,
+    return_lse: bool = False,
+    out: _SupportsDLPack | None = None,
+) -> Any: ...
+def attention_varlen(
+    q: _Input,
+    k: _Input,
+    v: _Input,
+    q_offsets: _Input,
+    kv_offsets: _Input,
+    *,
+    causal: _Causal = False,
+    window: _Window | None = None,
+    scale: float | None = None,
+    softcap: float | None = None,
+    sinks: _Input | None = None,
+    return_lse: bool = False,
+    out: _SupportsDLPack | None = None,
+) -> Any: ...
+def attention_paged(
+    q: _Input,
+    k: _Input,
+    v: _Input,
+    page_table: _Input,
+    kv_lengths: _Input,
+    *,
+    causal: _Causal = False,
+    window: _Window | None = None,
+    scale: float | None = None,
+    softcap: float | None = None,
+    sinks: _Input | None = None,
+    return_lse: bool = False,
+    out: _SupportsDLPack | None = None,
+) -> Any: ...
 def asarray(x: _Input, device: object = None) -> Array: ...
 def devices() -> list[str]: ...
 def get_num_threads() -> int: ...
