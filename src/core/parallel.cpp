@@ -10,10 +10,11 @@
 #include <cstdlib>
 #include <cstring>
 #include <exception>
-#include <system_error>
+#include <new>
 #include <thread>
 #include <utility>
 
+#include "core/cpu_quota.hpp"
 #include "core/text.hpp"
 #include "math/integers.hpp"
 #include "tilewave/device.hpp"
@@ -34,7 +35,9 @@ int default_thread_count() {
     return count;
   }
   cpu_set_t usable;
-  return sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
+  const int cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
+  // Threads beyond a container's quota would use it up early in each period, and then all stand still.
+  return std::min(cores, cpu_quota().value_or(cores));
 }
 
 std::atomic<int> thread_limit = 0;  // 0 until it is first asked for or set.
@@ -49,7 +52,7 @@ void await_change(const std::atomic<int>& value, int old) {
   }
 }
 
-/// Runs one job at a time. Its threads are detached and it is never destroyed, so neither exit nor fork has
+/// Runs one job at a time. Its threads are detached and it has no destructor, so neither exit nor fork has
 /// anything to join.
 class Pool {
  public:
@@ -57,7 +60,8 @@ class Pool {
 
   /// Releases the pool when the job is done.
   void run(std::int64_t count, std::int64_t step, int helpers, detail::RangeTask task, const void* closure) {
-    job_ = {count, step, task, closure};
+    std::exception_ptr error;
+    job_ = {count, step, task, closure, &error};
     next_ = 0;
     grow_to(helpers);
     seats_ = helpers;
@@ -67,7 +71,6 @@ class Pool {
     // Workers that wake after this find no seat, so the caller never waits for one that has not started.
     seats_ = 0;
     for (int active = active_; active != 0; active = active_) await_change(active_, active);
-    const std::exception_ptr error = std::exchange(error_, nullptr);
     failed_.clear();
     busy_.clear();
     if (error) std::rethrow_exception(error);
@@ -79,13 +82,14 @@ class Pool {
     std::int64_t step;
     detail::RangeTask task;
     const void* closure;
+    std::exception_ptr* error;
   };
 
   void grow_to(int workers) {
     try {
       for (; workers_ < workers; ++workers_) std::thread(&Pool::serve, this, generation_.load()).detach();
-    } catch (const std::system_error& error) {
-      if (logging()) log_line(text("working with fewer threads: ", error.what()));
+    } catch (const std::exception&) {  // Out of threads or of memory.
+      if (logging()) log_line("working with fewer threads, since no more could be started");
     }
   }
 
@@ -106,7 +110,7 @@ class Pool {
         job_.task(job_.closure, begin, std::min(begin + job_.step, job_.count));
       }
     } catch (...) {
-      if (!failed_.test_and_set()) error_ = std::current_exception();
+      if (!failed_.test_and_set()) *job_.error = std::current_exception();
       next_ = job_.count;
     }
   }
@@ -115,21 +119,16 @@ class Pool {
   int workers_ = 0;
   Job job_{};
   std::atomic_flag failed_;
-  std::exception_ptr error_;
   alignas(64) std::atomic<int> generation_ = 0;
   alignas(64) std::atomic<int> seats_ = 0;
   std::atomic<int> active_ = 0;
   alignas(64) std::atomic<std::int64_t> next_ = 0;
 };
 
-Pool& pool() {
-  // A forked child has none of the threads, so it starts over with an empty pool.
-  static Pool* current = [] {
-    pthread_atfork(nullptr, nullptr, [] { current = new Pool; });
-    return new Pool;
-  }();
-  return *current;
-}
+constinit Pool pool;
+
+// A forked child has none of the threads, so it starts over with an empty pool.
+[[maybe_unused]] const int renewed_by_fork = pthread_atfork(nullptr, nullptr, [] { new (&pool) Pool; });
 
 }  // namespace
 
@@ -152,10 +151,10 @@ void set_num_threads(int count) {
 void detail::run_in_pool(std::int64_t count, std::int64_t grain, RangeTask task, const void* closure) {
   const std::int64_t grains = ceil_div(count, grain);
   const std::int64_t threads = std::min<std::int64_t>(num_threads(), grains);
-  if (threads == 1 || !pool().try_acquire()) return task(closure, 0, count);
+  if (threads == 1 || !pool.try_acquire()) return task(closure, 0, count);
   // A few ranges a thread even out cores of unequal speed; more would only shorten the runs through memory.
   const std::int64_t step = grain * std::max<std::int64_t>(1, grains / (4 * threads));
-  pool().run(count, step, static_cast<int>(threads) - 1, task, closure);
+  pool.run(count, step, static_cast<int>(threads) - 1, task, closure);
 }
 
 }  // namespace tilewave
