@@ -16,7 +16,7 @@ function(add_sharded_test name)
 endfunction()
 
 # One program per folder, so that work on one part links only that part's tests.
-foreach(suite core math plan cpu cuda fft elementwise tile matmul attention)
+foreach(suite core math plan cpu cuda fft elementwise tile matmul attention faults)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   if(sources)
     add_executable(${suite}_tests ${sources})

@@ -10,7 +10,7 @@
 namespace tilewave {
 
 /// The widest that CPU operations use: "AVX-512", "AVX2", "SSE4", "NEON" or "portable".
-std::string instruction_set();
+TILEWAVE_EXPORT std::string instruction_set();
 
 struct GpuInfo {
   Device device;
@@ -21,7 +21,7 @@ struct GpuInfo {
 };
 
 /// Every GPU that the driver reports. If there is none, throws an error that says why.
-std::vector<GpuInfo> gpu_info();
+TILEWAVE_EXPORT std::vector<GpuInfo> gpu_info();
 
 struct NvrtcInfo {
   int major;
@@ -30,6 +30,6 @@ struct NvrtcInfo {
 };
 
 /// The compiler of GPU kernels. If there is none, throws an error that says how to get it.
-NvrtcInfo nvrtc_info();
+TILEWAVE_EXPORT NvrtcInfo nvrtc_info();
 
 }  // namespace tilewave

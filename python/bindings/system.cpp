@@ -55,6 +55,8 @@ void bind_system(nb::module_& module) {
   module.def("gpu_info", describe_gpus, "Every GPU. If there is none, a RuntimeError says why.");
   module.def("nvrtc_info", describe_nvrtc,
              "The compiler of GPU kernels. If there is none, a RuntimeError says how to get it.");
+  module.def("clear_plan_cache", without_gil<clear_plan_cache>,
+             "Free the plans, tables and GPU kernels that are cached in memory. CUDA graphs keep their own.");
   module.def("kernel_cache", describe_kernel_cache, "The folder of compiled GPU kernels, and what it holds.");
   module.def("clear_kernel_cache", without_gil<clear_kernel_cache>,
              "Delete the compiled GPU kernels on disk. A RuntimeError says why one could not be deleted.");

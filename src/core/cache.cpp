@@ -2,13 +2,41 @@
 
 #include <pthread.h>
 
-namespace tilewave {
+#include <vector>
 
-std::mutex& cache_mutex() {
-  static std::mutex mutex;
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
-  return mutex;
+namespace tilewave {
+namespace {
+
+std::list<detail::CacheListing::Empty>& listed_caches() {
+  static auto& caches = *new std::list<detail::CacheListing::Empty>;
+  return caches;
+}
+
+constinit std::mutex mutex;
+
+// At load, since a fork in the middle of a first use would leave the child waiting for that to end.
+[[maybe_unused]] const int held_across_fork =
+    pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
+
+}  // namespace
+
+std::mutex& cache_mutex() { return mutex; }
+
+detail::CacheListing::CacheListing(Empty empty) {
+  const std::lock_guard lock(mutex);
+  place_ = listed_caches().insert(listed_caches().end(), std::move(empty));
+}
+
+detail::CacheListing::~CacheListing() {
+  const std::lock_guard lock(mutex);
+  listed_caches().erase(place_);
+}
+
+void empty_every_cache() {
+  std::vector<std::shared_ptr<void>> contents;  // Outlives the lock, because values may have caches.
+  const std::lock_guard lock(mutex);
+  contents.reserve(listed_caches().size());
+  for (const auto& empty : listed_caches()) contents.push_back(empty());
 }
 
 }  // namespace tilewave

@@ -14,6 +14,28 @@ namespace tilewave {
 /// The lock of every cache. It is held across fork(), so that a child never inherits it taken.
 std::mutex& cache_mutex();
 
+/// Makes every cache of the process forget all its values.
+void empty_every_cache();
+
+namespace detail {
+
+/// A cache's place in the list of all.
+class CacheListing {
+ public:
+  /// Empties the cache, under the lock, and returns what was in it.
+  using Empty = std::function<std::shared_ptr<void>()>;
+
+  explicit CacheListing(Empty empty);
+  CacheListing(const CacheListing&) = delete;
+  CacheListing& operator=(const CacheListing&) = delete;
+  ~CacheListing();
+
+ private:
+  std::list<Empty>::iterator place_;
+};
+
+}  // namespace detail
+
 /// A thread-safe map that forgets its least recently used values once their weights pass a budget. The newest
 /// value always stays, and a forgotten one lives on while a caller holds it.
 template <class Key, class Value, class Hash = std::hash<Key>>
@@ -51,11 +73,13 @@ class Cache {
   }
 
   Pointer insert(const Key& key, Pointer value) {
-    std::list<Entry> evicted;  // Outlives the lock, because freeing GPU memory can wait for the device.
+    // These outlive the lock, because freeing GPU memory can wait for the device.
+    std::list<Entry> added{{key, value, weigh_ ? weigh_(*value) : 1}};
+    std::list<Entry> evicted;
     const std::lock_guard lock(cache_mutex());
-    if (const auto found = index_.find(key); found != index_.end()) return found->second->value;
-    entries_.push_front({key, value, weigh_ ? weigh_(*value) : 1});
-    index_.emplace(key, entries_.begin());
+    const auto [place, is_new] = index_.try_emplace(key, added.begin());  // The last step that can fail.
+    if (!is_new) return place->second->value;
+    entries_.splice(entries_.begin(), added);
     weight_ += entries_.front().weight;
     while (weight_ > budget_ && entries_.size() > 1) {
       weight_ -= entries_.back().weight;
@@ -65,11 +89,20 @@ class Cache {
     return value;
   }
 
+  std::shared_ptr<void> take_all() {
+    auto taken = std::make_shared<std::list<Entry>>();
+    taken->swap(entries_);
+    index_.clear();
+    weight_ = 0;
+    return taken;
+  }
+
   std::size_t budget_;
   Weigh weigh_;
   std::size_t weight_ = 0;
   std::list<Entry> entries_;  // Most recently used first.
   std::unordered_map<Key, typename std::list<Entry>::iterator, Hash> index_;
+  detail::CacheListing listing_{[this] { return take_all(); }};  // Last, so that it lists only a whole cache.
 };
 
 }  // namespace tilewave

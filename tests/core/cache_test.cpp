@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "core/forking.hpp"
+#include "support/forking.hpp"
 
 namespace tilewave::test {
 namespace {

@@ -10,9 +10,9 @@
 #include <thread>
 #include <vector>
 
-#include "core/forking.hpp"
 #include "support/environment.hpp"
 #include "support/errors.hpp"
+#include "support/forking.hpp"
 #include "tilewave/device.hpp"
 
 namespace tilewave::test {

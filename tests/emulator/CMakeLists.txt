@@ -1,6 +1,6 @@
 # Stand-ins for the CUDA driver and NVRTC. With their folder on LD_LIBRARY_PATH, any program that uses tilewave
 # finds an H100 whose kernels run on the host. One that imports PyTorch also needs LD_PRELOAD=libnvrtc.so.13.
-add_library(emulated_driver SHARED driver_devices.cpp driver_kernels.cpp driver_memory.cpp
+add_library(emulated_driver SHARED driver_devices.cpp driver_graphs.cpp driver_kernels.cpp driver_memory.cpp
             driver_tensor_maps.cpp faults.cpp grid.cpp)
 set_target_properties(emulated_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1)
 # The fortified longjmp refuses to jump from one stack to another.
@@ -19,5 +19,7 @@ foreach(library emulated_driver emulated_nvrtc)
   set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${emulator_directory})
   target_include_directories(${library} PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${library} PRIVATE tilewave_internal)
+  # Sanitizers lose their way among the fibers' stacks.
+  target_compile_options(${library} PRIVATE -fno-sanitize=all)
 endforeach()
 add_custom_target(emulator DEPENDS emulated_driver emulated_nvrtc)

@@ -1,8 +1,9 @@
 // What the parts of the stand-in for libcuda.so.1 share. All work is done before the call that asks for it
-// returns, so streams and events have nothing to do.
+// returns, unless it is captured into a graph, so events have nothing to do.
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 
 #include "cuda/runtime/driver_types.hpp"
@@ -30,5 +31,16 @@ inline Status require_context() {
   return current_gpu() != nullptr ? Status::success
                                   : refuse(Status::invalid_context, "no context is current");
 }
+
+using Work = std::function<Status()>;
+
+/// Does `work` now, or adds it to the graph that `stream` is being captured into.
+Status submit(void* stream, Work work);
+bool is_captured(void* stream);
+
+/// If any stream is being captured, these refuse `action` and spoil the capture. The second spares a thread
+/// whose capture mode is relaxed.
+Status forbid_during_capture(const char* action);
+Status forbid_during_strict_capture(const char* action);
 
 }  // namespace emulator

@@ -1,5 +1,7 @@
 // The emulated driver's devices, contexts, streams and errors. TILEWAVE_EMULATOR_GPUS lists the architectures
 // of the GPUs, such as "90 80"; the default is one H100.
+#include <atomic>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <sstream>
@@ -10,7 +12,6 @@
 namespace emulator {
 namespace {
 
-using tilewave::cuda::CaptureMode;
 using tilewave::cuda::DeviceAttribute;
 
 constexpr int most_contexts = 16;
@@ -65,8 +66,8 @@ Status answer(Value* target, Value value) {
 }
 
 Status make_handle(void** handle) {
-  static int object = 0;
-  *handle = &object;
+  static std::atomic<std::uintptr_t> last = 64;  // Beyond the numbers of the default streams.
+  *handle = reinterpret_cast<void*>(++last);
   return require_context();
 }
 
@@ -118,14 +119,18 @@ EMULATOR_API Status cuCtxPushCurrent_v2(const Gpu* context) {
 EMULATOR_API Status cuCtxPopCurrent_v2(const Gpu** context) {
   return context_depth == 0 ? require_context() : answer(context, context_stack[--context_depth]);
 }
-EMULATOR_API Status cuCtxSynchronize() { return require_context(); }
+EMULATOR_API Status cuCtxSynchronize() {
+  return current_gpu() == nullptr ? require_context() : forbid_during_capture("waiting for the GPU");
+}
 
 EMULATOR_API Status cuStreamCreate(void** stream, unsigned /*flags*/) { return make_handle(stream); }
-EMULATOR_API Status cuStreamSynchronize(void* /*stream*/) { return require_context(); }
+EMULATOR_API Status cuStreamSynchronize(void* stream) {
+  if (current_gpu() == nullptr) return require_context();
+  return (is_captured(stream) ? forbid_during_capture : forbid_during_strict_capture)("waiting for a stream");
+}
 EMULATOR_API Status cuStreamWaitEvent(void* /*stream*/, void* /*event*/, unsigned /*flags*/) {
   return require_context();
 }
-EMULATOR_API Status cuThreadExchangeStreamCaptureMode(CaptureMode* /*mode*/) { return Status::success; }
 EMULATOR_API Status cuEventCreate(void** event, unsigned /*flags*/) { return make_handle(event); }
 EMULATOR_API Status cuEventRecord(void* /*event*/, void* /*stream*/) { return require_context(); }
 EMULATOR_API Status cuEventDestroy_v2(void* /*event*/) { return Status::success; }

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <mutex>
 
@@ -22,11 +23,24 @@ struct Module {
   const Gpu* gpu;
   void (*kernel)(const void* arguments) = nullptr;
   Machine* machine = nullptr;
+  unsigned argument_bytes = 0;
   unsigned most_threads = 1024;
   unsigned cluster_size = 1;
   unsigned largest_cluster = 8;
   unsigned most_shared_bytes = 48 * 1024;
 };
+
+static Status run(Launch launch, const void* arguments) {
+  static std::mutex one_at_a_time;
+  const std::lock_guard lock(one_at_a_time);
+  launch.arguments = arguments;
+  try {
+    run_grid(launch);
+    return Status::success;
+  } catch (const std::runtime_error& error) {
+    return refuse(Status::launch_failed, error.what());
+  }
+}
 
 // NOLINTBEGIN(readability-identifier-naming): the driver chose these names.
 
@@ -55,6 +69,7 @@ EMULATOR_API Status cuModuleGetFunction(Module** function, Module* module, const
       reinterpret_cast<void (*)(const void*)>(dlsym(module->library, text("emulated_", name).c_str()));
   if (module->kernel == nullptr) return refuse(Status::not_found, text("there is no kernel named ", name));
   module->machine = static_cast<Machine*>(dlsym(module->library, "emulated_machine"));
+  module->argument_bytes = *static_cast<const unsigned*>(dlsym(module->library, "emulated_argument_bytes"));
   if (const void* bound = dlsym(module->library, "emulated_most_threads")) {
     module->most_threads = std::min(module->most_threads, *static_cast<const unsigned*>(bound));
   }
@@ -106,15 +121,13 @@ EMULATOR_API Status cuLaunchKernelEx(const tilewave::cuda::LaunchConfig* config,
   if (function->cluster_size > function->largest_cluster || blocks % function->cluster_size != 0) {
     return refuse(Status::invalid_value, "the cluster is too large or does not divide the grid");
   }
-  static std::mutex one_at_a_time;
-  const std::lock_guard lock(one_at_a_time);
-  try {
-    run_grid({function->kernel, function->machine, parameters[0], blocks, threads, shared_bytes,
-              function->cluster_size});
-    return Status::success;
-  } catch (const std::runtime_error& error) {
-    return refuse(Status::launch_failed, error.what());
-  }
+  struct alignas(128) {
+    unsigned char bytes[4096];
+  } arguments;
+  std::memcpy(arguments.bytes, parameters[0], function->argument_bytes);
+  const Launch launch{function->kernel, function->machine,     nullptr, blocks, threads,
+                      shared_bytes,     function->cluster_size};
+  return submit(config->stream, [launch, arguments] { return run(launch, arguments.bytes); });
 }
 
 // NOLINTEND(readability-identifier-naming)

@@ -77,9 +77,13 @@ Heap& heap() {
 // NOLINTBEGIN(readability-identifier-naming): the driver chose these names.
 
 EMULATOR_API Status cuMemAlloc_v2(void** address, std::size_t bytes) {
-  return heap().allocate(address, bytes);
+  const Status status = forbid_during_strict_capture("allocating");
+  return status == Status::success ? heap().allocate(address, bytes) : status;
 }
-EMULATOR_API Status cuMemFree_v2(void* address) { return heap().free(address); }
+EMULATOR_API Status cuMemFree_v2(void* address) {
+  const Status status = forbid_during_strict_capture("freeing");
+  return status == Status::success ? heap().free(address) : status;
+}
 
 EMULATOR_API Status cuMemPoolCreate(void** pool, const void* /*properties*/) {
   *pool = &heap();
@@ -93,7 +97,11 @@ EMULATOR_API Status cuMemAllocFromPoolAsync(void** address, std::size_t bytes, v
                                             void* /*stream*/) {
   return heap().allocate(address, bytes);
 }
-EMULATOR_API Status cuMemFreeAsync(void* address, void* /*stream*/) { return heap().free(address); }
+EMULATOR_API Status cuMemFreeAsync(void* address, void* stream) {
+  if (!is_captured(stream)) return cuMemFree_v2(address);
+  const std::shared_ptr<void> owned_by_graph(address, [](void* memory) { heap().free(memory); });
+  return submit(stream, [owned_by_graph] { return Status::success; });
+}
 
 EMULATOR_API Status cuMemcpyHtoDAsync_v2(void* target, const void* source, std::size_t bytes,
                                          void* /*stream*/) {
@@ -103,9 +111,8 @@ EMULATOR_API Status cuMemcpyDtoHAsync_v2(void* target, const void* source, std::
                                          void* /*stream*/) {
   return heap().copy(target, false, source, true, bytes);
 }
-EMULATOR_API Status cuMemcpyDtoDAsync_v2(void* target, const void* source, std::size_t bytes,
-                                         void* /*stream*/) {
-  return heap().copy(target, true, source, true, bytes);
+EMULATOR_API Status cuMemcpyDtoDAsync_v2(void* target, const void* source, std::size_t bytes, void* stream) {
+  return submit(stream, [=] { return heap().copy(target, true, source, true, bytes); });
 }
 EMULATOR_API Status cuMemcpyPeerAsync(void* target, const Gpu* /*target_context*/, const void* source,
                                       const Gpu* /*source_context*/, std::size_t bytes, void* /*stream*/) {

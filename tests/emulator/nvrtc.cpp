@@ -49,9 +49,12 @@ bool compile(Program& program) {
   const tilewave::test::TemporaryDirectory directory;
   const std::filesystem::path& root = directory.path();
   for (const auto& [name, text] : program.headers) write_file(root / name, text);
-  write_file(root / "kernel.cpp", program.text + "\nextern \"C\" EMULATOR_EXPORT void emulated_" +
-                                      program.kernel_name + "(const void* arguments) { emulator::call(" +
-                                      program.kernel_name + ", arguments); }\n");
+  write_file(
+      root / "kernel.cpp",
+      program.text + "\nextern \"C\" EMULATOR_EXPORT void emulated_" + program.kernel_name +
+          "(const void* arguments) { emulator::call(" + program.kernel_name + ", arguments); }\n" +
+          "extern \"C\" EMULATOR_EXPORT const unsigned emulated_argument_bytes = emulator::argument_bytes(" +
+          program.kernel_name + ");\n");
   // Hiding __OPTIMIZE__ turns off forced inlining and unrolling. -O1 then compiles butterflies as quickly as
   // -O0 does, and they run three times as fast. The alignment check traps where a GPU would fault.
   const std::string options =

@@ -21,6 +21,11 @@ void call(void (*kernel)(Arguments), const void* arguments) {
   kernel(*static_cast<const Arguments*>(arguments));
 }
 
+template <class Arguments>
+constexpr unsigned argument_bytes(void (* /*kernel*/)(Arguments)) {
+  return sizeof(Arguments);
+}
+
 inline int lane() { return static_cast<int>(emulated_machine.thread_index.x % warp_size); }
 
 /// Reads from lane `source` of this thread's group of `width` lanes, or from itself if there is no such lane.

@@ -42,6 +42,20 @@ class ContextScope {
   bool pushed_;
 };
 
+/// Lets this thread allocate, load and free while it or another is capturing a stream into a CUDA graph.
+/// Waiting for the whole GPU would spoil the capture even so.
+class OutsideCapture {
+ public:
+  explicit OutsideCapture(const Driver& api) : api_(api) { api.exchange_capture_mode(&mode_); }
+  OutsideCapture(const OutsideCapture&) = delete;
+  OutsideCapture& operator=(const OutsideCapture&) = delete;
+  ~OutsideCapture() { api_.exchange_capture_mode.attempt(&mode_); }
+
+ private:
+  const Driver& api_;
+  CaptureMode mode_ = CaptureMode::relaxed;
+};
+
 /// Runs `release(context)` in a device's context, for destructors. It fails only where the driver has shut
 /// down at exit, the process has forked or a kernel has faulted, and then there is nothing left to release.
 template <class Release>
@@ -49,6 +63,7 @@ void release_on(int device, const Release& release) noexcept {
   try {
     const DeviceContext& context = context_of(device);
     const ContextScope scope(context);
+    const OutsideCapture outside_capture(context.api);
     release(context);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
   }

@@ -72,6 +72,7 @@ DeviceContext open_context(int index, int handle) {
   DeviceContext context{.api = api, .index = index};
   api.retain_primary_context(&context.handle, handle);
   const ContextScope scope(context);
+  const OutsideCapture outside_capture(api);
   api.device_memory(&context.memory_bytes, handle);
   api.create_stream(&context.upload_stream, stream_non_blocking);
 

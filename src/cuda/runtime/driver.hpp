@@ -74,10 +74,20 @@ struct Driver {
   DriverCall<StreamHandle*, unsigned> create_stream{library, "cuStreamCreate"};
   DriverCall<StreamHandle> synchronize_stream{library, "cuStreamSynchronize"};
   DriverCall<StreamHandle, EventHandle, unsigned> await_event{library, "cuStreamWaitEvent"};
-  DriverCall<CaptureMode*> exchange_capture_mode{library, "cuThreadExchangeStreamCaptureMode"};
   DriverCall<EventHandle*, unsigned> create_event{library, "cuEventCreate"};
   DriverCall<EventHandle, StreamHandle> record_event{library, "cuEventRecord"};
   DriverCall<EventHandle> destroy_event{library, "cuEventDestroy_v2"};
+
+  DriverCall<CaptureMode*> exchange_capture_mode{library, "cuThreadExchangeStreamCaptureMode"};
+  /// The stream, then its status, the capture's number, its graph, its last nodes and their count.
+  DriverCall<StreamHandle, CaptureStatus*, void*, GraphHandle*, void*, void*> capture_info{
+      library, "cuStreamGetCaptureInfo_v2"};
+  /// These take a count of references after the object, and flags last.
+  DriverCall<UserObjectHandle*, void*, void (*)(void*), unsigned, unsigned> create_user_object{
+      library, "cuUserObjectCreate"};
+  DriverCall<GraphHandle, UserObjectHandle, unsigned, unsigned> retain_user_object{library,
+                                                                                   "cuGraphRetainUserObject"};
+  DriverCall<UserObjectHandle, unsigned> release_user_object{library, "cuUserObjectRelease"};
 };
 
 /// The initialised driver. Throws an error that says what is missing if there is none.

@@ -9,9 +9,11 @@ namespace tilewave::cuda {
 using ContextHandle = struct OpaqueContext*;
 using EventHandle = struct OpaqueEvent*;
 using FunctionHandle = struct OpaqueFunction*;
+using GraphHandle = struct OpaqueGraph*;
 using ModuleHandle = struct OpaqueModule*;
 using PoolHandle = struct OpaquePool*;
 using StreamHandle = void*;
+using UserObjectHandle = struct OpaqueUserObject*;
 
 // The driver passes device addresses as 64-bit integers, which travel exactly as pointers do.
 static_assert(sizeof(void*) == 8);
@@ -27,6 +29,7 @@ enum class Status : int {
   invalid_context = 201,
   not_found = 500,
   launch_failed = 719,
+  unsupported_in_capture = 900,
 };
 
 /// CUdevice_attribute
@@ -52,10 +55,14 @@ enum class FunctionAttribute : int {
 enum class PoolAttribute : int { release_threshold = 4 };
 
 /// CUstreamCaptureMode
-enum class CaptureMode : int { relaxed = 2 };
+enum class CaptureMode : int { global = 0, relaxed = 2 };
+
+/// CUstreamCaptureStatus
+enum class CaptureStatus : int { none = 0, active = 1 };
 
 inline constexpr unsigned stream_non_blocking = 1;
 inline constexpr unsigned event_without_timing = 2;
+inline constexpr unsigned user_object_without_sync = 1;
 
 /// The CUlaunchAttribute that lets a kernel start before the previous one of its stream has ended.
 struct alignas(8) EarlyStart {

@@ -8,6 +8,7 @@
 
 #include "core/cache.hpp"
 #include "core/layout.hpp"
+#include "cuda/runtime/capture.hpp"
 #include "cuda/runtime/compiler.hpp"
 #include "cuda/runtime/context.hpp"
 #include "cuda/runtime/device.hpp"
@@ -45,10 +46,8 @@ struct Unload {
   int device;
 
   void operator()(ModuleHandle module) const noexcept {
-    release_on(device, [&](const DeviceContext& context) {
-      context.api.synchronize_context();
-      context.api.unload_module(module);
-    });
+    // The driver first waits for all queued work, in a way that spoils no capture.
+    release_on(device, [&](const DeviceContext& context) { context.api.unload_module(module); });
   }
 };
 
@@ -67,13 +66,15 @@ Module load_module(const DeviceContext& context, const std::string& cubin) {
   throw_driver_error(status, context.api.load_module.attempt.name());
 }
 
-class LoadedKernel final : public Kernel {
+class LoadedKernel final : public Kernel, public std::enable_shared_from_this<LoadedKernel> {
  public:
   LoadedKernel(const KernelSource& source, int device) : context_(context_of(device)), name_(source.name) {
     const GpuDescription& gpu = describe_device(device);
     const std::string cubin = cubin_of(source, gpu.architecture);
+    release_after_graphs();
     const Driver& api = context_.api;
     const ContextScope scope(context_);
+    const OutsideCapture outside_capture(api);
     module_ = load_module(context_, cubin);
     api.find_function(&function_, module_.get(), name_.c_str());
     // A kernel may use only 48 KiB unless it asks. The limit reserves nothing, so it asks for all there is.
@@ -89,11 +90,17 @@ class LoadedKernel final : public Kernel {
     ++load_count;
   }
 
-  void launch(const LaunchShape& shape, const void* arguments, void* stream) const override {
-    if (shape.blocks == 0) return;
+ private:
+  void enqueue(const LaunchShape& shape, const void* arguments, void* stream,
+               const TableOwners& tables) const override {
     if (shape.blocks < 0 || shape.blocks > std::numeric_limits<int>::max())
       refuse(shape, Status::invalid_value);
     const ContextScope scope(context_);
+    if (GraphHandle graph = graph_being_captured(context_.api, stream)) {
+      release_after_graphs();
+      keep_for_graph(context_.api, graph, shared_from_this());
+      for (const auto& table : tables) keep_for_graph(context_.api, graph, table);
+    }
     static constexpr EarlyStart early_start;
     const LaunchConfig config{.grid = {static_cast<unsigned>(shape.blocks), 1, 1},
                               .block = {static_cast<unsigned>(shape.threads), 1, 1},
@@ -105,7 +112,6 @@ class LoadedKernel final : public Kernel {
     if (status != Status::success) refuse(shape, status);
   }
 
- private:
   [[noreturn, gnu::cold]] void refuse(const LaunchShape& shape, Status status) const {
     throw_driver_error(status, text("launching ", name_, " on ", shape.blocks, " blocks of ", shape.threads,
                                     " threads with ", shape.shared_bytes, " shared bytes")

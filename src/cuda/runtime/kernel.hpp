@@ -5,6 +5,8 @@
 #include <memory>
 #include <string>
 
+#include "cuda/runtime/memory.hpp"
+
 namespace tilewave::cuda {
 
 /// A translation unit that includes embedded headers and defines `extern "C" __global__ void
@@ -36,8 +38,16 @@ class Kernel {
 
   virtual ~Kernel() = default;
   /// Queues the kernel on `stream` of its device, whichever context is current, and leaves that context
-  /// current.
-  virtual void launch(const LaunchShape& shape, const void* arguments, void* stream) const = 0;
+  /// current. `tables` are those that the arguments point to: a CUDA graph that captures the launch keeps
+  /// them and the kernel for as long as it needs them.
+  void launch(const LaunchShape& shape, const void* arguments, void* stream,
+              const TableOwners& tables = {}) const {
+    if (shape.blocks != 0) enqueue(shape, arguments, stream, tables);
+  }
+
+ private:
+  virtual void enqueue(const LaunchShape& shape, const void* arguments, void* stream,
+                       const TableOwners& tables) const = 0;
 };
 
 /// How many kernels this process has loaded from disk or from the compiler.

@@ -1,5 +1,6 @@
 #include "cuda/runtime/memory.hpp"
 
+#include "cuda/runtime/capture.hpp"
 #include "cuda/runtime/context.hpp"
 
 namespace tilewave::cuda {
@@ -8,12 +9,14 @@ namespace {
 /// Calls `allocate(&memory)`; if the GPU is full, once more after the pool has given back all that it can.
 template <class Allocate>
 void* allocate_or_reclaim(const DeviceContext& context, std::size_t bytes, const Allocate& allocate) {
+  const OutsideCapture outside_capture(context.api);
   void* memory = nullptr;
   Status status = Status::out_of_memory;
   if (bytes <= context.memory_bytes) {
     status = allocate(&memory);
     if (status == Status::out_of_memory) {
-      context.api.synchronize_context();
+      release_after_graphs();
+      context.api.synchronize_context.attempt();  // It fails during a capture, which is then lost anyway.
       context.api.trim_pool(context.pool, 0);
       status = allocate(&memory);
     }
@@ -45,19 +48,6 @@ class PoolAllocator final : public Allocator {
   }
 };
 
-/// Lets this thread allocate and wait while a stream is being captured into a graph.
-class OutsideCapture {
- public:
-  OutsideCapture() { driver().exchange_capture_mode(&mode_); }
-  OutsideCapture(const OutsideCapture&) = delete;
-  OutsideCapture& operator=(const OutsideCapture&) = delete;
-  ~OutsideCapture() { api_.exchange_capture_mode.attempt(&mode_); }
-
- private:
-  const Driver& api_ = driver();
-  CaptureMode mode_ = CaptureMode::relaxed;
-};
-
 }  // namespace
 
 Allocator& pool_allocator() {
@@ -68,15 +58,16 @@ Allocator& pool_allocator() {
 Table::Table(std::span<const std::byte> contents, int device) : size_(contents.size()), device_(device) {
   const DeviceContext& context = context_of(device);
   if (contents.empty()) return;
+  release_after_graphs();
   const Driver& api = context.api;
   const ContextScope scope(context);
-  const OutsideCapture outside_capture;
+  const OutsideCapture outside_capture(api);
   data_ = static_cast<std::byte*>(allocate_or_reclaim(
       context, size_, [&](void** memory) { return api.allocate.attempt(memory, size_); }));
   try {
     api.upload(data_, contents.data(), size_, context.upload_stream);
     api.synchronize_stream(context.upload_stream);
-  } catch (const Error&) {
+  } catch (...) {
     api.free.attempt(data_);
     throw;
   }
@@ -84,10 +75,8 @@ Table::Table(std::span<const std::byte> contents, int device) : size_(contents.s
 
 Table::~Table() {
   if (data_ == nullptr) return;
-  release_on(device_, [&](const DeviceContext& context) {
-    context.api.synchronize_context();
-    context.api.free(data_);
-  });
+  // The driver first waits for all queued work, in a way that spoils no capture.
+  release_on(device_, [&](const DeviceContext& context) { context.api.free(data_); });
 }
 
 }  // namespace tilewave::cuda

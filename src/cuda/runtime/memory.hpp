@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <set>
 #include <span>
 
 #include "tilewave/device.hpp"
@@ -28,5 +30,7 @@ class Table {
   std::size_t size_;
   int device_;
 };
+
+using TableOwners = std::set<std::shared_ptr<const Table>>;
 
 }  // namespace tilewave::cuda

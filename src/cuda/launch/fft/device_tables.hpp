@@ -1,19 +1,14 @@
 // The tables of a pass on its GPU, in the order that its kernel reads them.
 #pragma once
 
-#include <memory>
-#include <set>
-
 #include "cuda/device/fft/arguments.hpp"
 #include "cuda/launch/fft/kernel_config.hpp"
 #include "cuda/runtime/memory.hpp"
 
 namespace tilewave::cuda {
 
-/// Tables are shared with every other pass that needs the same contents.
-using TableOwners = std::set<std::shared_ptr<const Table>>;
-
-/// Points `arguments` at a pass's tables, which live while the result does.
+/// Points `arguments` at a pass's tables, which live while the result does. They are shared with every other
+/// pass that needs the same contents.
 TableOwners attach_tables(fft_kernel::PassArguments& arguments, const FftJob& job, const GpuPass& pass,
                           const PassConfig& config, int device);
 

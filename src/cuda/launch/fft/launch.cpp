@@ -92,7 +92,7 @@ void FftLaunch::operator()(const Kernel& kernel, const void* source, void* targe
   arguments.source = source;
   arguments.target = target;
   std::memcpy(arguments.passes.data(), arguments_.data(), arguments_.size());
-  kernel.launch(shape_, &arguments, stream);
+  kernel.launch(shape_, &arguments, stream, tables_);
 }
 
 }  // namespace tilewave::cuda
