@@ -30,6 +30,8 @@ struct AttentionOptions {
   std::optional<double> scale{};
   /// Scores become softcap * tanh(score / softcap) before the mask is added.
   std::optional<double> softcap{};
+
+  bool operator==(const AttentionOptions&) const = default;
 };
 
 /// q, k and v share one type of float16, bfloat16 and float32. Each head of k and v serves an equal run of
