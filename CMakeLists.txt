@@ -52,6 +52,9 @@ target_link_libraries(tilewave PRIVATE tilewave_internal)
 # GCC otherwise delays each sum of a butterfly until its store, and spills the terms that it keeps waiting.
 file(GLOB fft_stages src/cpu/fft/kernels/*_stages.cpp)
 set_source_files_properties(${fft_stages} PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
+set_source_files_properties(src/api/c/devices.cpp PROPERTIES COMPILE_DEFINITIONS TILEWAVE_VERSION="${PROJECT_VERSION}")
+# A parent project that names no build type would otherwise get unoptimised kernels.
+target_compile_options(tilewave PRIVATE $<$<CONFIG:>:-O3>)
 
 # What other projects link: the same objects, showing only what is marked TILEWAVE_EXPORT.
 add_library(tilewave_shared SHARED $<TARGET_OBJECTS:tilewave>)

@@ -16,7 +16,7 @@ function(add_sharded_test name)
 endfunction()
 
 # One program per folder, so that work on one part links only that part's tests.
-foreach(suite core math plan cpu cuda fft elementwise tile matmul attention faults)
+foreach(suite core math plan cpu cuda fft elementwise tile matmul attention faults c)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   if(sources)
     add_executable(${suite}_tests ${sources})
@@ -26,7 +26,7 @@ foreach(suite core math plan cpu cuda fft elementwise tile matmul attention faul
     add_sharded_test(${suite} COMMAND ${suite}_tests)
   endif()
   # Tests with "Gpu" in their name run above on a real GPU if there is one, and here on the emulator.
-  if(sources AND NOT suite MATCHES "^(core|plan|cpu)$")
+  if(sources AND NOT suite MATCHES "^(core|plan|cpu)$" AND NOT CMAKE_CROSSCOMPILING)
     add_dependencies(${suite}_tests emulator)
     add_sharded_test(${suite}.emulated COMMAND ${suite}_tests --gtest_filter=*Gpu* PROPERTIES
       ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${emulator_directory}

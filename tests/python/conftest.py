@@ -7,6 +7,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 
+import programs
 import tilewave as tw
 from homes import has_gpu
 
@@ -36,3 +37,14 @@ def run_python():
         return finished.stdout.strip()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The prefix of the C and C++ library, which has been moved since it was installed."""
+    build = Path(tw.__file__).parents[2]
+    if not (build / "CMakeCache.txt").exists():
+        pytest.skip("this tilewave is not in a CMake build folder")
+    prefix = tmp_path_factory.mktemp("installed") / "first"
+    programs.run("cmake", "--install", build, "--component", "library", "--prefix", prefix)
+    return prefix.rename(prefix.with_name("moved"))
