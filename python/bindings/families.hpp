@@ -6,6 +6,7 @@
 namespace tilewave::python {
 
 void bind_system(nb::module_& module);
+void bind_plans(nb::module_& module);
 void bind_array(nb::module_& module);
 void bind_elementwise(nb::module_& module);
 void bind_fft(nb::module_& module);

@@ -45,6 +45,7 @@ void bind_module(nb::module_& module) {
                         "The default is TILEWAVE_NUM_THREADS, or else the number of usable cores.");
   module.def("add_nvrtc_directory", [](const nb::bytes& path) { cuda::add_nvrtc_directory(path.c_str()); });
   bind_system(module);
+  bind_plans(module);
   bind_array(module);
   bind_elementwise(module);
   bind_fft(module);

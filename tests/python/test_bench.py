@@ -2,11 +2,12 @@
 
 import json
 import math
+import sys
 
 import pytest
 
-from tilewave.bench import __main__ as program
-from tilewave.bench.harness import Case, Contender, Contest, Unavailable, report, runner
+from tilewave import cli
+from tilewave.bench.harness import Case, Contender, Contest, Unavailable, families, report, runner
 
 
 def case(name, seconds, peer_seconds=4e-6, error=0.0):
@@ -34,19 +35,56 @@ def test_rows_end_with_geometric_means_and_worst_ratios():
     assert worst.split() == ["worst", "2.00", "8.00"]
 
 
-def test_the_program_filters_cases_and_fails_with_any_of_them(monkeypatch, capsys):
+@pytest.fixture
+def bench(monkeypatch):
     def absent():
         raise Unavailable("there is no such machine")
 
-    families = {"made": lambda: [case("right", 1e-6), case("wrong", 1e-6, error=1)], "absent": absent}
-    monkeypatch.setattr(program, "find_families", lambda: families)
-    assert program.main(["RIGHT", "--json"]) == 0
+    made = [case("slow", 8e-6), case("right", 1e-6), case("wrong", 1e-6, error=math.nan)]
+    monkeypatch.setattr(families, "find", lambda: {"made": lambda: made, "absent": absent})
+    return lambda *words: cli.main(["bench", *map(str, words)])
+
+
+def test_the_command_filters_cases_and_fails_with_any_of_them(bench, capsys):
+    assert bench("RIGHT", "--json") == 0
     printed = capsys.readouterr()
     assert [result["name"] for result in json.loads(printed.out)["results"]] == ["right"]
     assert "absent is left out: there is no such machine" in printed.err
-    assert program.main(["made"]) == 1
-    assert program.main(["nothing matches this"]) == 1
+    assert bench("made", "--json") == 1
+    assert json.loads(capsys.readouterr().out)["results"][2]["errors"] == {"tilewave": None}
+    assert bench("nothing matches this") == 1
 
 
-def test_families_are_found():
-    assert {"fft_gpu", "fft_call"} <= set(program.find_families())
+def test_without_words_one_case_of_each_row_runs(bench, capsys):
+    for words, names in (([], ["right"]), (["--all"], ["slow", "right", "wrong"])):
+        bench(*words, "--json")
+        assert [result["name"] for result in json.loads(capsys.readouterr().out)["results"]] == names
+
+
+def test_the_progress_bar_is_for_terminals_only(bench, capsys, monkeypatch):
+    bench("slow", "right")
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    bench("slow", "right")
+    assert "[############............] 1/2  made: row: right" in capsys.readouterr().err
+
+
+def test_the_plot_shows_each_row_against_its_best_peer(bench, tmp_path):
+    image = pytest.importorskip("matplotlib.image")
+    assert report.speed(
+        [runner.measure(case("a", 8e-6)), runner.measure(case("b", 0.5e-6))]
+    ) == pytest.approx(2)
+    assert bench("--plot", tmp_path / "speed.png") == 0
+    assert image.imread(tmp_path / "speed.png").std() > 0.05
+
+
+def test_a_family_whose_reference_is_not_installed_is_left_out(run_python):
+    program = """
+        import sys
+        sys.modules["scipy"] = None
+        from tilewave import cli
+        cli.main(["bench", "--list", "dct_cpu", "matmul_cpu", "8x8x8"])
+    """
+    note, listed = run_python(program).splitlines()
+    assert note.startswith("dct_cpu is left out: it needs scipy")
+    assert listed == "matmul_cpu: many small: 8000*8x8x8"

@@ -1,4 +1,4 @@
-"""Benchmarks: `python -m tilewave.bench [family ...] [filter ...] [--json]`.
+"""The benchmarks that `tilewave bench` runs.
 
 A family is a module of this package with a function `cases() -> Iterable[harness.Case]`.
 """

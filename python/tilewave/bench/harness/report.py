@@ -19,6 +19,17 @@ def ratios(result: Result) -> dict[str, float]:
     return found
 
 
+def speed(results: Sequence[Result]) -> float | None:
+    """The geometric mean against each case's fastest peer, if any case was timed beside one."""
+    against_peers = [
+        [ratio for name, ratio in ratios(result).items() if name != OVER_FLOOR]
+        for result in results
+        if not result.failure
+    ]
+    against_best = [min(found) for found in against_peers if found]
+    return statistics.geometric_mean(against_best) if against_best else None
+
+
 def _microseconds(seconds: float) -> str:
     value = seconds * 1e6
     return f"{value:.{3 if value < 1 else 2 if value < 100 else 1 if value < 1e4 else 0}f}"
