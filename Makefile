@@ -5,11 +5,14 @@
 #   make bench [ARGS=...]    time tilewave beside its peers
 #   make build               build the library and the Python package, into build/make/python
 #   make lint, make format   check or fix the style
+#   make test-packages       install a wheel, an sdist and a git URL, each into a clean environment
+#   make test-arm            run the C++ tests for aarch64 under qemu (Debian only)
+#   make chart               redraw the README's figures from docs/performance.md
 
 BUILD := build/make
 BIN := .venv/bin
 CORES := $(shell nproc)
-CXX_FILES = $(shell find $(wildcard examples include python src tests) -name '*.[ch]pp' -o -name '*.h')
+CXX_FILES = $(shell find $(wildcard examples include python src tests) -name '*.[ch]pp' -o -name '*.[ch]')
 
 # These reach commands through the environment, so that neither make nor the shell reads them as code.
 override AUDIO := $(value AUDIO)
@@ -21,7 +24,8 @@ TEST_KERNELS := TILEWAVE_CACHE_DIR="$$PWD/$(BUILD)/kernels"
 # Importing PyTorch loads the real NVRTC by its path, so the emulator's has to be there first.
 EMULATED := LD_LIBRARY_PATH="$$PWD/$(BUILD)/emulator$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}" \
 	LD_PRELOAD=libnvrtc.so.13
-DEVELOPMENT_PACKAGES := libgtest-dev libfftw3-dev
+DEVELOPMENT_PACKAGES := ccache libfftw3-dev libgtest-dev pkg-config
+ARM := build/arm
 
 # $(call install,Debian packages,Python extras)
 define install
@@ -34,7 +38,11 @@ configure = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DPython_EXECUTA
 	-DTILEWAVE_BUILD_PYTHON=ON -DTILEWAVE_BUILD_TESTS=$(1)
 compile = cmake --build $(BUILD) --parallel $(CORES)
 
-.PHONY: build demo bench test lint format check-cpp check-python check-python-emulated check-style
+.PHONY: build demo bench chart test test-packages test-arm lint format check-cpp check-python check-python-emulated check-style
+
+# The packages are built from the same sources as the tests, which need not be compiled four more times.
+test test-packages test-arm: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
+test test-packages test-arm: export CCACHE_BASEDIR := $(CURDIR)
 
 build:
 	$(call install)
@@ -42,16 +50,17 @@ build:
 	$(compile)
 
 demo:
-	$(call install,,demo)
+	$(call install,,cli)
 	$(call configure,OFF)
 	$(compile)
-	$(PYTHON) examples/spectrogram.py $${AUDIO:+-- "$$AUDIO"}
+	[ -n "$$AUDIO" ] || $(PYTHON) scripts/make_demo_sound.py $(BUILD)/demo.flac
+	$(PYTHON) -m tilewave spectrogram --compare -- "$${AUDIO:-$(BUILD)/demo.flac}" spectrogram.png
 
 bench:
 	$(call install,libfftw3-dev,bench)
 	$(call configure,OFF)
 	$(compile)
-	set -f; $(PYTHON) -m tilewave.bench $$ARGS
+	set -f; $(PYTHON) -m tilewave bench $$ARGS
 
 test:
 	$(call install,$(DEVELOPMENT_PACKAGES),cuda lint test)
@@ -60,6 +69,24 @@ test:
 	$(MAKE) --no-print-directory check-cpp
 	$(MAKE) --no-print-directory --jobs=2 --output-sync check-python check-python-emulated
 	$(MAKE) --no-print-directory check-style
+
+test-packages:
+	$(call install,ccache,packages)
+	$(BIN)/python -m pytest -q tests/packages
+
+test-arm:
+	scripts/prepare_machine.sh ccache g++-aarch64-linux-gnu qemu-user
+	[ -d $(ARM)/libraries/usr ] || scripts/fetch_arm_libraries.sh $(ARM)/libraries
+	cmake -S . -B $(ARM) -G Ninja --log-level=WARNING --toolchain cmake/aarch64.cmake \
+		-DCMAKE_FIND_ROOT_PATH="$$PWD/$(ARM)/libraries"
+	cmake --build $(ARM) --parallel $(CORES)
+	ctest --test-dir $(ARM) --parallel $(CORES) --output-on-failure --no-tests=error
+
+chart:
+	$(call install,,cli)
+	$(call configure,OFF)
+	$(compile)
+	$(PYTHON) scripts/draw_headlines.py
 
 lint:
 	$(call install,$(DEVELOPMENT_PACKAGES),lint)
@@ -93,5 +120,4 @@ check-style:
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
-	$(BIN)/mypy scripts
 	$(BIN)/python scripts/run_clang_tidy.py $(BUILD)

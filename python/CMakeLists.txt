@@ -35,3 +35,20 @@ foreach(module ${modules})
 endforeach()
 
 install(TARGETS tilewave_python LIBRARY DESTINATION tilewave COMPONENT python)
+
+# A wheel must not depend on the machine that built it, and distributions have Highway as a shared library only. The
+# copy gets a name of its own, or the loader would confuse it with another version that the process has loaded.
+get_target_property(highway_type hwy::hwy TYPE)
+if(SKBUILD_STATE STREQUAL wheel AND highway_type STREQUAL SHARED_LIBRARY)
+  find_program(PATCHELF patchelf REQUIRED NO_CACHE)
+  set(highway ${CMAKE_CURRENT_BINARY_DIR}/libtilewave_hwy.so)
+  add_custom_command(
+    TARGET tilewave_python POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:hwy::hwy> ${highway}
+    COMMAND ${PATCHELF} --set-soname libtilewave_hwy.so ${highway}
+    COMMAND ${PATCHELF} --replace-needed $<TARGET_SONAME_FILE_NAME:hwy::hwy> libtilewave_hwy.so
+            $<TARGET_FILE:tilewave_python>
+    VERBATIM)
+  set_target_properties(tilewave_python PROPERTIES INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
+  install(FILES ${highway} DESTINATION tilewave COMPONENT python)
+endif()
