@@ -10,6 +10,7 @@
 #include "core/cache.hpp"
 #include "core/layout.hpp"
 #include "core/text.hpp"
+#include "cpu/attention/executor.hpp"
 
 namespace tilewave {
 namespace {
@@ -45,6 +46,7 @@ struct SignatureHash {
 };
 
 std::unique_ptr<Executor> make_executor(const Signature& signature) {
+  if (signature.device.is_cpu()) return cpu::make_attention_executor(signature);
   fail(ErrorKind::device, "attention", "there is no back end for ", signature.device);
 }
 

@@ -2,17 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <random>
 
-#include "core/layout.hpp"
-#include "cpu/convert.hpp"
 #include "cuda/launch/matmul/executor.hpp"
 
 namespace tilewave::test {
 namespace {
-
-constexpr std::byte gap{0xFF};
 
 Layout layout_of(const Storage& storage, std::int64_t rows, std::int64_t columns, Device device) {
   const std::int64_t length = storage.transposed ? rows : columns;
@@ -84,49 +79,7 @@ Trial dense_trial(DType type, std::int64_t rows, std::int64_t columns, std::int6
 }
 
 TrialArray::TrialArray(const Storage& storage, std::int64_t rows, std::int64_t columns, Device device)
-    : buffer_(storage.offset + span_of(layout_of(storage, rows, columns, device)).size(), device),
-      view_{layout_of(storage, rows, columns, device)} {
-  const std::int64_t first = storage.offset - span_of(view_).begin;
-  view_.data = static_cast<std::byte*>(buffer_.data()) + first;
-  offsets_ = {first};
-  for (int axis = 0; axis < view_.rank(); ++axis) {
-    std::vector<std::int64_t> finer;
-    for (const std::int64_t offset : offsets_) {
-      for (std::int64_t i = 0; i < view_.shape[axis]; ++i)
-        finer.push_back(offset + i * view_.byte_strides[axis]);
-    }
-    offsets_ = std::move(finer);
-  }
-  const std::vector<std::byte> bytes(buffer_.size(), gap);
-  copy_bytes(buffer_.data(), device, bytes.data(), Device::cpu(), bytes.size());
-}
-
-void TrialArray::fill(const std::function<double(std::int64_t)>& value) {
-  const auto count = std::ssize(offsets_);
-  const int size = size_of(view_.dtype);
-  std::vector<double> values(count);
-  for (std::int64_t i = 0; i < count; ++i) values[i] = value(i);
-  std::vector<std::byte> elements(count * size);
-  cpu::Converter(DType::float64, view_.dtype)(reinterpret_cast<const std::byte*>(values.data()), 8,
-                                              elements.data(), count);
-  std::vector<std::byte> bytes(buffer_.size(), gap);
-  for (std::int64_t i = 0; i < count; ++i) std::memcpy(&bytes[offsets_[i]], &elements[i * size], size);
-  copy_bytes(buffer_.data(), view_.device, bytes.data(), Device::cpu(), bytes.size());
-}
-
-std::vector<double> TrialArray::read() const {
-  const auto count = std::ssize(offsets_);
-  const int size = size_of(view_.dtype);
-  std::vector<std::byte> bytes(buffer_.size());
-  copy_bytes(bytes.data(), Device::cpu(), buffer_.data(), view_.device, bytes.size());
-  std::vector<std::byte> elements(count * size);
-  for (std::int64_t i = 0; i < count; ++i) std::memcpy(&elements[i * size], &bytes[offsets_[i]], size);
-  for (const std::int64_t offset : offsets_) std::fill_n(&bytes[offset], size, gap);
-  EXPECT_EQ(std::ranges::count(bytes, gap), std::ssize(bytes)) << "bytes between the elements were written";
-  std::vector<double> values(count);
-  cpu::Converter(view_.dtype, DType::float64)(elements.data(), size, values.data(), count);
-  return values;
-}
+    : GappedArray(layout_of(storage, rows, columns, device), storage.offset) {}
 
 TrialArrays::TrialArrays(const Trial& trial, Device device, unsigned seed)
     : a(trial.a, trial.rows, trial.depth, device),

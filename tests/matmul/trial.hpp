@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "plan/matmul/gpu_plan.hpp"
-#include "tilewave/buffer.hpp"
+#include "support/gapped_array.hpp"
 #include "tilewave/matmul.hpp"
 
 namespace tilewave::test {
@@ -33,21 +33,9 @@ std::ostream& operator<<(std::ostream& out, const Trial& trial);
 Trial dense_trial(DType type, std::int64_t rows, std::int64_t columns, std::int64_t depth,
                   const Dims& batch = {});
 
-/// An array whose gaps hold NaN, so that reading one spoils the result and writing one shows.
-class TrialArray {
+class TrialArray : public GappedArray {
  public:
   TrialArray(const Storage& storage, std::int64_t rows, std::int64_t columns, Device device);
-
-  const View& view() const { return view_; }
-  /// Rounds `value(index)` into each element, in row-major order.
-  void fill(const std::function<double(std::int64_t)>& value);
-  /// The elements in row-major order. Fails the test if a gap was written.
-  std::vector<double> read() const;
-
- private:
-  std::vector<std::int64_t> offsets_;
-  Buffer buffer_;
-  View view_;
 };
 
 class TrialArrays {

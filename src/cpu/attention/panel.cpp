@@ -1,0 +1,261 @@
+#include "cpu/attention/panel.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "cpu/attention/products.hpp"
+#include "math/integers.hpp"
+
+namespace tilewave::cpu::attention {
+namespace {
+
+using attention_plan::most_block_keys;
+using attention_plan::most_panel_rows;
+
+constexpr float hidden = -std::numeric_limits<float>::infinity();
+
+}  // namespace
+
+Panel::Panel(const Job& job, const Head& head, const Scratch& scratch, Interval rows, Sums sums,
+             float* queries)
+    : job_(job),
+      kernels_(job.tools.kernels),
+      head_(head),
+      scratch_(scratch),
+      rows_(rows),
+      sums_(sums),
+      queries_(queries),
+      takes_dots_(rows.size() <= job.plan.most_dot_rows),
+      seen_by_any_(head.seen_by_any(rows)),
+      seen_by_all_(head.seen_by_all(rows)) {
+  const std::int64_t dim = job.problem.key_dim;
+  read_rows(job.tools.elements, job.addresses.q, job.problem.q, {0, dim}, queries);
+  if (takes_dots_) {
+    kernels_.scale_lines(queries, 0, 1, rows.size() * dim, job.problem.scale);
+  } else {
+    kernels_.scale_lines(queries, panel_pitch, dim, rows.size(), job.problem.scale);
+  }
+  std::fill_n(sums.maxima, rows.size(), hidden);
+  std::fill_n(sums.totals, rows.size(), 0);
+}
+
+/// Columns of q or of the mask: as dense rows for dot products, and otherwise transposed.
+void Panel::read_rows(const FloatRows& format, const void* array, const Strides& strides, Interval columns,
+                      float* target) const {
+  const std::int64_t width = columns.size();
+  float* dense = takes_dots_ ? target : scratch_.rows;
+  Strided floats = strided(dense, 1, width);
+  head_.for_each_run(array, strides, rows_, [&](Strided source, Interval run) {
+    source.data += columns.begin * source.column_stride;
+    if (!takes_dots_ && format.is_float32() && run.contains(rows_)) {
+      floats = source;
+    } else {
+      format.read(source, width, run.size(), dense + (run.begin - rows_.begin) * width, scratch_.staging);
+    }
+  });
+  if (takes_dots_) return;
+  std::swap(floats.column_stride, floats.row_stride);
+  job_.tools.floats.move(strided(target, 1, panel_pitch), floats, rows_.size(), width);
+}
+
+Interval Panel::survey(Interval block) {
+  keys_ = seen_by_any_.within(block);
+  masked_ = {};
+  if (const auto& type = job_.problem.mask_type; type && !keys_.empty()) {
+    const std::int64_t size = size_of(*type);
+    Survey found;
+    head_.for_each_run(job_.addresses.mask, job_.problem.mask, rows_, [&](Strided mask, Interval run) {
+      const std::int64_t rows = mask.row_stride == 0 ? 1 : run.size();
+      mask.data += keys_.begin * mask.column_stride;
+      if (mask.column_stride != size) {
+        const Strided dense{scratch_.staging, size, keys_.size() * size};
+        job_.tools.mask.move(dense, mask, keys_.size(), rows);
+        mask = dense;
+      }
+      const Survey part = kernels_.survey(*type, mask, keys_.size(), rows);
+      found = {found.visible.joined(part.visible), found.altered.joined(part.altered)};
+    });
+    const Interval altered = found.altered.shifted(keys_.begin);
+    keys_ = found.visible.shifted(keys_.begin).within(keys_);
+    masked_ = altered.within(keys_);
+    if (takes_dots_ && !masked_.empty()) masked_ = keys_;
+  }
+  is_cut_ = !seen_by_all_.contains(keys_);
+  return keys_;
+}
+
+void Panel::absorb(const KeyBlock& keys, KeyBlock& values) {
+  if (keys_.empty()) return;
+  keys.for_each_run(keys_,
+                    [&](const KeyRows& run) { takes_dots_ ? score_by_dots(run) : score_by_tiles(run); });
+  if (!masked_.empty())
+    read_rows(job_.tools.mask, job_.addresses.mask, job_.problem.mask, masked_, scratch_.mask);
+
+  float factors[most_panel_rows];
+  if (takes_dots_) {
+    for (std::int64_t row = 0; row < rows_.size(); ++row) weigh_row(row, factors + row);
+  } else {
+    for (std::int64_t row = 0; row < rows_.size(); row += kernels_.lanes)
+      weigh_strip({row, std::min(row + kernels_.lanes, rows_.size())}, factors + row);
+  }
+  if (has_begun_) {
+    const Strided sums = strided(sums_.values, 1, job_.problem.value_dim);
+    kernels_.scale_rows(sums.data, sums.row_stride, sums_.values, job_.problem.value_dim, rows_.size(),
+                        factors);
+  }
+
+  // A weight of 0 would not keep out an infinity or a NaN that is hidden.
+  if ((is_cut_ || !masked_.empty()) && !values.is_finite()) {
+    add_values(values.finite_copy(scratch_.finite_values));
+    values.for_each_run(keys_, [&](const KeyRows& run) { add_non_finite(run); });
+  } else {
+    add_values(values);
+  }
+  has_begun_ = true;
+}
+
+void Panel::close() {
+  if (!has_begun_) std::fill_n(sums_.values, rows_.size() * job_.problem.value_dim, 0);
+}
+
+/// The block's keys that the window leaves to some of these rows, which count from the panel's first.
+Interval Panel::keys_of(Interval rows) const {
+  return is_cut_ ? head_.seen_by_any(rows.within({0, rows_.size()}).shifted(rows_.begin)).within(keys_)
+                 : keys_;
+}
+
+float* Panel::score_at(std::int64_t row, std::int64_t key) const {
+  key -= keys_.begin;
+  return scratch_.scores + (takes_dots_ ? row * most_block_keys + key : key * panel_pitch + row);
+}
+
+void Panel::score_by_tiles(const KeyRows& keys) const {
+  const std::int64_t lanes = kernels_.lanes;
+  const auto multiply = [&](Interval part, Interval rows) {
+    Product product{.a = keys.data + (part.begin - keys.keys.begin) * keys.stride,
+                    .b = queries_ + rows.begin,
+                    .c = score_at(rows.begin, part.begin),
+                    .a_row = keys.stride,
+                    .a_step = 1,
+                    .b_stride = panel_pitch,
+                    .c_row = panel_pitch,
+                    .depth = job_.problem.key_dim,
+                    .b_ahead = 4 * panel_pitch};
+    multiply_by_tiles(job_.tools.products, product, part.size(), rows.size());
+  };
+  const std::int64_t width = round_up(rows_.size(), lanes);
+  if (!is_cut_) return multiply(keys.keys, {0, width});
+
+  // Each tile of keys leaves out the vectors of rows that see none of them. Like tiles go together.
+  Interval seeing;
+  Interval pending{keys.keys.begin, keys.keys.begin};
+  const auto keys_of_strip = [&](std::int64_t row) {
+    return row < width ? keys_of({row, row + lanes}) : Interval{keys_.end, keys_.end + 1};
+  };
+  std::int64_t next_leaving = keys_of_strip(0).end;
+  std::int64_t next_joining = keys_of_strip(0).begin;
+  while (pending.end < keys.keys.end) {
+    const Interval tile = Interval{pending.end, pending.end + matmul::tile_rows}.within(keys.keys);
+    if (next_leaving <= tile.begin || next_joining < tile.end) {
+      if (!pending.empty()) multiply(pending, seeing);
+      pending.begin = tile.begin;
+      while (next_leaving <= tile.begin) next_leaving = keys_of_strip(seeing.begin += lanes).end;
+      while (next_joining < tile.end) next_joining = keys_of_strip(seeing.end += lanes).begin;
+    }
+    pending.end = tile.end;
+  }
+  multiply(pending, seeing);
+}
+
+void Panel::score_by_dots(const KeyRows& keys) const {
+  Product product{.a = queries_,
+                  .b = keys.data,
+                  .c = score_at(0, keys.keys.begin),
+                  .a_row = job_.problem.key_dim,
+                  .b_stride = keys.stride,
+                  .c_row = most_block_keys,
+                  .depth = job_.problem.key_dim,
+                  .b_ahead = keys.ahead};
+  multiply_by_dots(job_.tools.products, product, rows_.size(), keys.keys.size());
+}
+
+/// Turns the scores of a vector of rows into weights.
+void Panel::weigh_strip(Interval rows, float* factors) const {
+  const Problem& problem = job_.problem;
+  const auto strip = [&](Interval keys) {
+    return Strip{score_at(rows.begin, keys.begin), panel_pitch, keys.size()};
+  };
+  const Interval seen = keys_of(rows);
+  if (problem.has_softcap) kernels_.cap(strip(seen), problem.softcap);
+  if (const Interval keys = masked_.within(seen); !keys.empty()) {
+    kernels_.apply_mask(strip(keys), scratch_.mask + (keys.begin - masked_.begin) * panel_pitch + rows.begin,
+                        problem.mask_type == DType::boolean);
+  }
+  if (is_cut_) {
+    int begins[most_lanes];
+    int ends[most_lanes];
+    head_.list_windows(rows_.begin + rows.begin, kernels_.lanes, begins, ends);
+    const Interval open = head_.seen_by_all(rows.shifted(rows_.begin)).within(seen);
+    for (const Interval edge : {Interval{seen.begin, open.begin}, Interval{open.end, seen.end}})
+      kernels_.apply_window(strip(edge), static_cast<int>(edge.begin), begins, ends);
+    // A register tile that holds some of these rows and some of their neighbours reads this far.
+    const Interval read = keys_of({rows.begin - matmul::tile_rows, rows.end + matmul::tile_rows});
+    kernels_.clear(strip({read.begin, seen.begin}));
+    kernels_.clear(strip({seen.end, read.end}));
+  }
+  kernels_.absorb_lanes(strip(seen), sums_.maxima + rows.begin, sums_.totals + rows.begin, factors);
+}
+
+void Panel::weigh_row(std::int64_t row, float* factor) const {
+  const Problem& problem = job_.problem;
+  const std::int64_t lanes = kernels_.lanes;
+  const Strip scores{score_at(row, keys_.begin), lanes, ceil_div(keys_.size(), lanes)};
+  if (problem.has_softcap) kernels_.cap(scores, problem.softcap);
+  if (!masked_.empty())
+    kernels_.apply_mask(scores, scratch_.mask + row * keys_.size(), problem.mask_type == DType::boolean);
+  const Interval seen = keys_of({row, row + 1});
+  std::fill(scores.data, score_at(row, seen.begin), hidden);
+  std::fill(score_at(row, seen.end), scores.data + scores.count * lanes, hidden);
+  kernels_.absorb_row(scores, sums_.maxima + row, sums_.totals + row, factor);
+}
+
+void Panel::add_values(const KeyBlock& values) const {
+  const std::int64_t dim = job_.problem.value_dim;
+  const std::int64_t height = is_cut_ ? matmul::tile_rows : rows_.size();
+  for (std::int64_t row = 0; row < rows_.size(); row += height) {
+    const Interval rows{row, std::min(row + height, rows_.size())};
+    bool adds = has_begun_;
+    values.for_each_run(keys_of(rows), [&](const KeyRows& run) {
+      Product product{.a = score_at(row, run.keys.begin),
+                      .b = run.data,
+                      .c = sums_.values + row * dim,
+                      .a_row = takes_dots_ ? most_block_keys : 1,
+                      .a_step = takes_dots_ ? 1 : panel_pitch,
+                      .b_stride = run.stride,
+                      .c_row = dim,
+                      .depth = run.keys.size(),
+                      .adds = std::exchange(adds, true),
+                      .b_ahead = run.ahead};
+      multiply_by_tiles(job_.tools.products, product, rows.size(), dim);
+    });
+    if (!adds) std::fill_n(sums_.values + row * dim, rows.size() * dim, 0);
+  }
+}
+
+void Panel::add_non_finite(const KeyRows& values) const {
+  const std::int64_t dim = job_.problem.value_dim;
+  for (std::int64_t row = 0; row < rows_.size(); ++row) {
+    const Interval seen = keys_of({row, row + 1}).within(values.keys);
+    for (std::int64_t key = seen.begin; key < seen.end; ++key) {
+      const float* value = values.data + (key - values.keys.begin) * values.stride;
+      if (*score_at(row, key) == 0 || kernels_.are_finite(value, 0, dim, 1)) continue;
+      for (std::int64_t column = 0; column < dim; ++column) {
+        if (!std::isfinite(value[column])) sums_.values[row * dim + column] += value[column];
+      }
+    }
+  }
+}
+
+}  // namespace tilewave::cpu::attention
