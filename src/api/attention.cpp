@@ -11,6 +11,7 @@
 #include "core/layout.hpp"
 #include "core/text.hpp"
 #include "cpu/attention/executor.hpp"
+#include "cuda/launch/attention/executor.hpp"
 
 namespace tilewave {
 namespace {
@@ -46,8 +47,8 @@ struct SignatureHash {
 };
 
 std::unique_ptr<Executor> make_executor(const Signature& signature) {
-  if (signature.device.is_cpu()) return cpu::make_attention_executor(signature);
-  fail(ErrorKind::device, "attention", "there is no back end for ", signature.device);
+  return signature.device.is_cpu() ? cpu::make_attention_executor(signature)
+                                   : cuda::make_attention_executor(signature);
 }
 
 std::shared_ptr<const Executor> executor_for(const Problem& problem) {

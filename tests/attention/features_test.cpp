@@ -96,7 +96,7 @@ TEST_P(Attention, ResultsRepeatBitForBit) {
 
 using GpuAttention = GpuTest;
 
-TEST_F(GpuAttention, DISABLED_GeneratingTokensCompilesNothingAfterTheFirstFew) {
+TEST_F(GpuAttention, GeneratingTokensCompilesNothingAfterTheFirstFew) {
   constexpr std::int64_t tokens = 2000;
   constexpr std::int64_t dim = 64;
   constexpr std::uint16_t one = 0x3F80;

@@ -67,6 +67,7 @@ testing::AssertionResult is_close(const std::vector<double>& results, const std:
 }  // namespace
 
 INSTANTIATE_TEST_SUITE_P(Cpu, Attention, testing::Values(Device::cpu()));
+INSTANTIATE_TEST_SUITE_P(Gpu, Attention, testing::Values(Device::cuda()));
 
 attention_plan::Problem problem_of(const AttentionInputs& inputs, const AttentionOutputs& outputs,
                                    const AttentionOptions& options) {

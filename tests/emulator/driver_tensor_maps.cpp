@@ -1,5 +1,4 @@
-// The emulated driver's tensor maps: those of three axes whose box is as wide as its swizzle.
-#include <algorithm>
+// The emulated driver's tensor maps: those of three or four axes whose box is as wide as its swizzle.
 #include <cstdint>
 
 #include "emulator/driver.hpp"
@@ -13,18 +12,20 @@ EMULATOR_API Status cuTensorMapEncodeTiled(TensorMap* map, int type, unsigned ra
                                            const unsigned* box, const unsigned* /*steps*/, int /*interleave*/,
                                            int swizzle, int /*promotion*/, int /*filling*/) {
   const unsigned element_bytes = 1U << type;
-  if (rank != 3 || box[0] * element_bytes != 16U << swizzle || box[1] > 256 || box[2] != 1)
+  if (rank < 3 || rank > 4 || box[0] * element_bytes != 16U << swizzle)
     return refuse(Status::invalid_value, "a tensor map's box has a shape that is not emulated");
-  if ((reinterpret_cast<std::uintptr_t>(data) | strides[0] | strides[1]) % 16 != 0 ||
-      (strides[0] | strides[1]) >> 40 != 0) {
-    return refuse(Status::invalid_value, "a tensor map's address or stride is misaligned or too large");
+  *map = {data, {1, 1, 1, 1}, {}, {1, 1, 1, 1}};
+  for (unsigned axis = 0; axis < rank; ++axis) {
+    if (axis == 0 ? reinterpret_cast<std::uintptr_t>(data) % 16 != 0
+                  : strides[axis - 1] % 16 != 0 || strides[axis - 1] >> 40 != 0) {
+      return refuse(Status::invalid_value, "a tensor map's address or stride is misaligned or too large");
+    }
+    if ((extents[axis] - 1) >> 32 != 0 || box[axis] - 1 >= 256)
+      return refuse(Status::invalid_value, "a tensor map's extent or box is zero or too large");
+    map->extents[axis] = extents[axis];
+    map->byte_strides[axis] = axis == 0 ? element_bytes : strides[axis - 1];
+    map->box[axis] = box[axis];
   }
-  if (std::any_of(extents, extents + 3, [](std::uint64_t extent) { return (extent - 1) >> 32 != 0; }))
-    return refuse(Status::invalid_value, "a tensor map's extent is zero or too large");
-  *map = {data,
-          {extents[0], extents[1], extents[2]},
-          {element_bytes, strides[0], strides[1]},
-          {box[0], box[1], 1}};
   return require_context();
 }
 

@@ -26,9 +26,9 @@ struct Machine {
 /// What the emulated driver keeps in a CUtensorMap. The axes run from the finest to the coarsest.
 struct TensorMap {
   const unsigned char* data;
-  unsigned long long extents[3];
-  unsigned long long byte_strides[3];
-  unsigned box[3];
+  unsigned long long extents[4];
+  unsigned long long byte_strides[4];
+  unsigned box[4];
 };
 
 }  // namespace emulator

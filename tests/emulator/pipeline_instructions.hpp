@@ -17,7 +17,7 @@ inline unsigned swizzled(unsigned address, unsigned row_bytes) {
 
 /// A thread's copies land as late as they may, which shows a missing wait.
 struct CopyQueue {
-  static constexpr unsigned capacity = 256;
+  static constexpr unsigned capacity = 512;
   struct Copy {
     unsigned char* target;
     const void* source;
@@ -50,6 +50,40 @@ struct Barrier {
   }
 };
 
+/// A block must leave none of these half full.
+struct NumberedBarrier {
+  unsigned char openings;
+  int arrivals;
+
+  static NumberedBarrier& at(int number) {
+    static NumberedBarrier barriers[16][16];
+    return barriers[__clusterRelativeBlockRank()][number];
+  }
+};
+
+/// It lands as early as it may, which shows a stage that is filled before it was released.
+inline void copy_box(unsigned target, const void* opaque, const int (&origin)[4], unsigned barrier,
+                     unsigned rank) {
+  const auto& map = *static_cast<const TensorMap*>(opaque);
+  const size_t size = map.byte_strides[0];
+  const unsigned row_bytes = map.box[0] * size;
+  const unsigned rows = map.box[1] * map.box[2] * map.box[3];
+  if (target % 128 != 0 || origin[0] * size % 16 != 0) __trap();
+  for (unsigned index = 0; index < rows * map.box[0]; ++index) {
+    bool inside = true;
+    size_t offset = 0;
+    for (unsigned axis = 0, rest = index; axis < 4; rest /= map.box[axis++]) {
+      if (origin[axis] < 0) __trap();
+      const size_t at = origin[axis] + size_t{rest % map.box[axis]};
+      inside = inside && at < map.extents[axis];
+      offset += at * map.byte_strides[axis];
+    }
+    unsigned char* to = shared_in_block(swizzled(target + index * size, row_bytes), rank);
+    for (size_t byte = 0; byte < size; ++byte) to[byte] = inside ? map.data[offset + byte] : 0;
+  }
+  Barrier::at(barrier, rank).update(0, -static_cast<int>(rows * row_bytes));
+}
+
 }  // namespace emulator
 
 namespace tilewave::tile::ptx {
@@ -60,7 +94,7 @@ inline unsigned shared_address(const void* pointer) {
 }
 inline void* shared_pointer(unsigned address) { return emulator::shared_in_block(address); }
 
-template <int Bytes>
+template <int Bytes, bool Once = false>
 void copy_async(unsigned target, const void* source, int valid) {
   auto& queue = emulator::CopyQueue::of_this_thread();
   if ((target | reinterpret_cast<size_t>(source)) % Bytes != 0 || valid < 0 || valid > Bytes) __trap();
@@ -104,27 +138,26 @@ inline void wait_for_phase(unsigned barrier, unsigned parity) {
   if (current == parity) emulated_machine.await_change(&current);
 }
 
-/// It lands as early as it may, which shows a stage that is filled before it was released.
 template <int Blocks>
-void copy_box(unsigned target, const void* opaque, int x, int y, int z, unsigned barrier, bool /*once*/) {
-  const auto& map = *static_cast<const emulator::TensorMap*>(opaque);
-  const size_t size = map.byte_strides[0];
-  const unsigned row_bytes = map.box[0] * size;
-  if (target % 128 != 0 || x * size % 16 != 0 || x < 0 || y < 0 || z < 0) __trap();
-  for (unsigned block = 0; block < Blocks; ++block) {
-    const unsigned rank = Blocks == 1 ? __clusterRelativeBlockRank() : block;
-    for (size_t row = 0; row < map.box[1]; ++row) {
-      for (size_t column = 0; column < map.box[0]; ++column) {
-        const size_t at[] = {x + column, y + row, static_cast<size_t>(z)};
-        const bool inside = at[0] < map.extents[0] && at[1] < map.extents[1] && at[2] < map.extents[2];
-        const size_t offset = at[0] * size + at[1] * map.byte_strides[1] + at[2] * map.byte_strides[2];
-        unsigned char* to = emulator::shared_in_block(
-            emulator::swizzled(target + row * row_bytes + column * size, row_bytes), rank);
-        for (size_t byte = 0; byte < size; ++byte) to[byte] = inside ? map.data[offset + byte] : 0;
-      }
-    }
-    emulator::Barrier::at(barrier, rank).update(0, -static_cast<int>(map.box[1] * row_bytes));
-  }
+void copy_box(unsigned target, const void* map, int x, int y, int z, unsigned barrier, bool /*once*/) {
+  for (unsigned block = 0; block < Blocks; ++block)
+    emulator::copy_box(target, map, {x, y, z, 0}, barrier,
+                       Blocks == 1 ? __clusterRelativeBlockRank() : block);
+}
+
+inline void copy_box(unsigned target, const void* map, int x, const int (&rest)[3], unsigned barrier) {
+  emulator::copy_box(target, map, {x, rest[0], rest[1], rest[2]}, barrier, __clusterRelativeBlockRank());
+}
+
+inline void arrive_at_barrier(int number, int threads) {
+  auto& barrier = emulator::NumberedBarrier::at(number);
+  if (++barrier.arrivals == threads) barrier = {static_cast<unsigned char>(barrier.openings + 1), 0};
+}
+
+inline void wait_at_barrier(int number, int threads) {
+  arrive_at_barrier(number, threads);
+  const auto& barrier = emulator::NumberedBarrier::at(number);
+  if (barrier.arrivals > 0) emulated_machine.await_change(&barrier.openings);
 }
 
 inline bool elect() { return emulator::lane() == 0; }

@@ -73,6 +73,17 @@ inline unsigned char* __dynamic_shared_memory() { return emulated_machine.shared
 inline void __syncthreads(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
   emulated_machine.await_block(file, line);
 }
+inline int __syncthreads_or(int vote) {
+  static bool outcomes[16];
+  bool& outcome = outcomes[blockIdx.x % emulated_machine.cluster_size];
+  outcome = false;
+  __syncthreads();
+  outcome = outcome || vote != 0;
+  __syncthreads();
+  const bool result = outcome;
+  __syncthreads();
+  return result;
+}
 inline void __syncwarp(unsigned mask = ~0U) { emulated_machine.exchange_in_warp(mask, 0); }
 inline void __threadfence() {}
 
@@ -104,6 +115,14 @@ T __shfl_xor_sync(unsigned mask, T value, int bits, int width = warpSize) {
   return emulator::shuffle(mask, value, source / width > emulator::lane() / width ? -1 : source, warpSize);
 }
 
+inline unsigned __ballot_sync(unsigned mask, int vote) {
+  const unsigned long long* votes = emulated_machine.exchange_in_warp(mask, vote != 0);
+  unsigned bits = 0;
+  for (int lane = 0; lane < warpSize; ++lane) bits |= unsigned{votes[lane] == 1} << lane;
+  return bits;
+}
+inline int __any_sync(unsigned mask, int vote) { return __ballot_sync(mask, vote) != 0; }
+
 template <class T>
 T __ldg(const T* address) {
   static_assert(!__is_class(T), "__ldg has no overload for a struct of one's own");
@@ -127,6 +146,9 @@ inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
 inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
   return (static_cast<unsigned long long>(high) << 32 | low) << (shift & 31) >> 32;
 }
+inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
+  return shift >= 32 ? low : __funnelshift_l(low, high, shift);
+}
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
   const unsigned long long bytes = static_cast<unsigned long long>(high) << 32 | low;
   unsigned result = 0;
@@ -134,6 +156,7 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
   return result;
 }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
+inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline int __clz(int bits) { return bits == 0 ? 32 : __builtin_clz(bits); }
 inline int __clzll(long long bits) { return bits == 0 ? 64 : __builtin_clzll(bits); }
 
@@ -144,6 +167,8 @@ inline unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigne
 inline int __float_as_int(float value) { return __builtin_bit_cast(int, value); }
 inline long long __double_as_longlong(double value) { return __builtin_bit_cast(long long, value); }
 inline float __fmaf_rn(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+inline float fmaxf(float a, float b) { return a > b || b != b ? a : b; }
+inline float fabsf(float value) { return __builtin_fabsf(value); }
 inline double __fma_rn(double a, double b, double c) { return __builtin_fma(a, b, c); }
 
 template <class T>

@@ -1,4 +1,4 @@
-// What tilewave/tile/ptx/convert.hpp, warp.hpp and warpgroup.hpp ask of a GPU. It is part of the prelude.
+// What tilewave/tile/ptx/{approximate,convert,warp,warpgroup}.hpp ask of a GPU. It is part of the prelude.
 #pragma once
 
 namespace emulator {
@@ -90,6 +90,8 @@ unsigned narrow_pair(float low, float high) {
   return emulator::narrow<Brain>(low) | emulator::narrow<Brain>(high) << 16;
 }
 inline float widen_half(unsigned short bits) { return emulator::widen<false>(bits); }
+inline float exp2(float x) { return x < -126 ? 0 : __builtin_exp2f(x); }
+inline float tanh(float x) { return __builtin_tanhf(x); }
 inline unsigned round_to_tf32(float value) {
   return __builtin_isnan(value) ? 0x7FFFE000 : (__float_as_uint(value) + 0x1000) & ~0x1FFFU;
 }

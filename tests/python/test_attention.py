@@ -11,12 +11,6 @@ import tilewave as tw
 from homes import EVERY, TORCH, TORCH_GPU, WRITABLE, at, on_each_device
 
 
-@pytest.fixture(autouse=True)
-def only_on_the_cpu(request):
-    if request.node.get_closest_marker("gpu"):
-        pytest.skip("attention has no GPU back end")
-
-
 def noise(*shape, dtype=np.float32, seed=0):
     return np.random.default_rng([seed, *shape]).standard_normal(shape).astype(dtype)
 

@@ -60,9 +60,16 @@ struct RowValues {
   static TW_TILE_INLINE int row(int index) { return index * 8 + lane_index() / 4; }
 };
 
-/// Combines the elements of each row with an associative and commutative `operation(x, y)`.
+/// The pair that this lane holds of its `index`-th row, within the `eighth`-th run of eight columns.
+template <class AnyTile>
+TW_TILE_INLINE auto& pair_in_row(AnyTile& tile, int index, int eighth) {
+  return tile.strips[index / 2].fragments[eighth / 2].pairs[eighth % 2 * 2 + index % 2];
+}
+
+/// The first half of `row_reduce`: each lane combines only the elements that it holds.
 template <class Operation, class T, int Rows, int Columns>
-TW_TILE_INLINE RowValues<T, Rows> row_reduce(const Operation& operation, const Tile<T, Rows, Columns>& tile) {
+TW_TILE_INLINE RowValues<T, Rows> lane_reduce(const Operation& operation,
+                                              const Tile<T, Rows, Columns>& tile) {
   static_assert(!__is_class(T), "row_reduce: cast the tile to float first");
   RowValues<T, Rows> result;
   TW_TILE_UNROLL
@@ -70,14 +77,30 @@ TW_TILE_INLINE RowValues<T, Rows> row_reduce(const Operation& operation, const T
     T value{};
     TW_TILE_UNROLL
     for (int eighth = 0; eighth < Columns / 8; ++eighth) {
-      const Pair<T> pair = tile.strips[index / 2].fragments[eighth / 2].pairs[eighth % 2 * 2 + index % 2];
+      const Pair<T> pair = pair_in_row(tile, index, eighth);
       const T both = operation(pair[0], pair[1]);
       value = eighth == 0 ? both : operation(value, both);
     }
-    value = operation(value, __shfl_xor_sync(all_lanes, value, 1));
-    result.values[index] = operation(value, __shfl_xor_sync(all_lanes, value, 2));
+    result.values[index] = value;
   }
   return result;
+}
+
+/// The second half: combines what the four lanes of each row hold.
+template <class Operation, class T, int Rows>
+TW_TILE_INLINE RowValues<T, Rows> join_lanes(const Operation& operation, RowValues<T, Rows> rows) {
+  TW_TILE_UNROLL
+  for (T& value : rows.values) {
+    value = operation(value, __shfl_xor_sync(all_lanes, value, 1));
+    value = operation(value, __shfl_xor_sync(all_lanes, value, 2));
+  }
+  return rows;
+}
+
+/// Combines the elements of each row with an associative and commutative `operation(x, y)`.
+template <class Operation, class T, int Rows, int Columns>
+TW_TILE_INLINE RowValues<T, Rows> row_reduce(const Operation& operation, const Tile<T, Rows, Columns>& tile) {
+  return join_lanes(operation, lane_reduce(operation, tile));
 }
 
 /// The tile of `operation(x, the value of x's row)`.

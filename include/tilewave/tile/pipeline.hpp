@@ -18,10 +18,9 @@ struct Arrival {
 template <int Stages, int Blocks = 1>
 class Pipeline {
  public:
-  static_assert(Stages <= 64, "a pipeline's barriers take one unit of the arena");
-
   /// All threads of all the blocks construct it together.
-  TW_TILE_INLINE Pipeline(SharedArena& arena, int consumer_warps) : barriers_(arena.take_bytes(16 * Stages)) {
+  TW_TILE_INLINE Pipeline(SharedArena& arena, int consumer_warps)
+      : barriers_(arena.take_bytes(16 * Stages, 16)) {
     if (threadIdx.x < Stages) {
       ptx::initialize_barrier(filled(threadIdx.x), 1);
       ptx::initialize_barrier(emptied(threadIdx.x), consumer_warps * Blocks);
@@ -97,5 +96,46 @@ TW_TILE_INLINE void copy_async(const Shared& target, const TensorMap& map, int m
                           origin.row + row, matrix, arrival.barrier, once);
   }
 }
+
+/// A place along the three axes that follow the columns in a map of four.
+struct Coordinates {
+  int values[3];
+};
+
+/// One thread starts to fill a tile's rows from `row` on, a multiple of 8, with as many as the box of a map
+/// of four axes holds.
+template <AnySharedTile Shared>
+TW_TILE_INLINE void copy_async(const Shared& target, int row, const TensorMap& map, Coordinates origin,
+                               Arrival arrival) {
+  TW_TILE_UNROLL
+  for (int column = 0; column < Shared::columns; column += Shared::panel_columns)
+    ptx::copy_box(target.base + target.plain_offset(row, column), &map, column, origin.values,
+                  arrival.barrier);
+}
+
+/// Lets `Count` warpgroups, the first of their block, take turns at the tensor cores in a fixed order, so
+/// that one's products run while the others do scalar work. It uses the block's barriers from 1 to `Count`.
+template <int Count>
+class Turns {
+ public:
+  TW_TILE_INLINE explicit Turns(int warpgroup) : own_(warpgroup) {
+    if (own_ == Count - 1) pass();
+  }
+
+  /// Waits for this warpgroup's turn, and for all its threads.
+  TW_TILE_INLINE void take() const { ptx::wait_at_barrier(1 + own_, threads); }
+  TW_TILE_INLINE void pass() const { ptx::arrive_at_barrier(own_ == Count - 1 ? 1 : 2 + own_, threads); }
+
+  /// Follows the last turn.
+  TW_TILE_INLINE void close() const {
+    if (own_ == 0) take();
+  }
+
+ private:
+  static_assert(Count > 1, "taking turns needs several warpgroups");
+  static constexpr int threads = 2 * 4 * warp_lanes;
+
+  int own_;
+};
 
 }  // namespace tilewave::tile

@@ -67,11 +67,11 @@ struct SharedTile {
 /// Hands out a block's shared memory, which must be `shared_alignment` bytes more than all that is taken.
 class SharedArena {
  public:
-  TW_TILE_INLINE explicit SharedArena(const void* memory) : next_(aligned(ptx::shared_address(memory))) {}
+  TW_TILE_INLINE explicit SharedArena(const void* memory) : next_(ptx::shared_address(memory)) {}
 
-  TW_TILE_INLINE unsigned take_bytes(int bytes) {
-    const unsigned address = next_;
-    next_ += aligned(bytes);
+  TW_TILE_INLINE unsigned take_bytes(int bytes, unsigned alignment = shared_alignment) {
+    const unsigned address = (next_ + alignment - 1) / alignment * alignment;
+    next_ = address + bytes;
     return address;
   }
 
@@ -81,10 +81,6 @@ class SharedArena {
   }
 
  private:
-  static TW_TILE_INLINE unsigned aligned(unsigned value) {
-    return (value + shared_alignment - 1) / shared_alignment * shared_alignment;
-  }
-
   unsigned next_;
 };
 

@@ -5,6 +5,7 @@
 #include "tilewave/tile/maps.hpp"
 #include "tilewave/tile/matrix.hpp"
 #include "tilewave/tile/pipeline.hpp"
+#include "tilewave/tile/ptx/approximate.hpp"
 #include "tilewave/tile/registers.hpp"
 #include "tilewave/tile/shared.hpp"
 #include "tilewave/tile/warp.hpp"

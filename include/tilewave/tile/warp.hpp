@@ -19,6 +19,8 @@ TW_TILE_INLINE void check_product() {
   static_assert(B::columns == Sums::columns, "multiply_add: b's columns differ from those of the sums");
 }
 
+}  // namespace detail
+
 /// sums += a times the transpose of b.
 template <class T>
 TW_TILE_INLINE void multiply_fragments(Fragment<float>& sums, const Fragment<T>& a, const Fragment<T>& b) {
@@ -44,8 +46,6 @@ TW_TILE_INLINE void multiply_fragments(Fragment<float>& sums, const Fragment<T>&
   }
 }
 
-}  // namespace detail
-
 /// sums += a b. Each operand is a register tile, a shared tile or the transpose of either. A `b` in registers
 /// is cheapest as `transposed(tile)`, and an `a` as it is.
 template <class Sums, class A, class B>
@@ -61,8 +61,7 @@ TW_TILE_INLINE void multiply_add(Sums& sums, const A& a, const B& b) {
     for (int j = 0; j < Sums::columns / fragment_side; ++j) {
       const auto right = fragment_of<true>(transposed(b), j, k);
       TW_TILE_UNROLL
-      for (int i = 0; i < strips; ++i)
-        detail::multiply_fragments(sums.strips[i].fragments[j], left[i], right);
+      for (int i = 0; i < strips; ++i) multiply_fragments(sums.strips[i].fragments[j], left[i], right);
     }
   }
 }

@@ -7,20 +7,30 @@
 namespace tilewave::cuda {
 
 tile::TensorMap make_tensor_map(const void* data, const MatrixStack& stack, TensorBox box, int device) {
+  const TensorAxis axes[] = {{stack.rows, stack.row_stride, box.rows}, {stack.matrices, stack.matrix_stride}};
+  return make_tensor_map(data, {stack.element_bytes, stack.columns, box.panel_bytes}, axes, device);
+}
+
+tile::TensorMap make_tensor_map(const void* data, TensorRows rows, std::span<const TensorAxis> axes,
+                                int device) {
   // The driver numbers its unsigned types by their size from 1 byte, and its swizzles by theirs from 16.
-  const int type = std::countr_zero<unsigned>(stack.element_bytes);
-  const int swizzle = std::countr_zero<unsigned>(box.panel_bytes / 16);
+  const int type = std::countr_zero<unsigned>(rows.element_bytes);
+  const int swizzle = std::countr_zero<unsigned>(rows.panel_bytes / 16);
   constexpr int promote_to_128_bytes = 2;
-  const std::uint64_t extents[] = {stack.columns, stack.rows, stack.matrices};
-  const std::uint64_t strides[] = {stack.row_stride, stack.matrix_stride};
-  const unsigned sides[] = {static_cast<unsigned>(box.panel_bytes / stack.element_bytes),
-                            static_cast<unsigned>(box.rows), 1};
-  const unsigned steps[] = {1, 1, 1};
+  std::uint64_t extents[4] = {rows.columns};
+  std::uint64_t strides[3] = {};
+  unsigned sides[4] = {static_cast<unsigned>(rows.panel_bytes / rows.element_bytes)};
+  const unsigned steps[] = {1, 1, 1, 1};
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    extents[axis + 1] = axes[axis].extent;
+    strides[axis] = axes[axis].stride;
+    sides[axis + 1] = axes[axis].box;
+  }
 
   const DeviceContext& context = context_of(device);
   const ContextScope scope(context);
   tile::TensorMap map;
-  context.api.encode_tensor_map(&map, type, 3, data, extents, strides, sides, steps, 0, swizzle,
+  context.api.encode_tensor_map(&map, type, axes.size() + 1, data, extents, strides, sides, steps, 0, swizzle,
                                 promote_to_128_bytes, 0);
   return map;
 }

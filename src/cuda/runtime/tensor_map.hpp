@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "tilewave/tile/tensor_map.hpp"
 
@@ -21,5 +22,21 @@ struct TensorBox {
 };
 
 tile::TensorMap make_tensor_map(const void* data, const MatrixStack& stack, TensorBox box, int device);
+
+struct TensorAxis {
+  std::uint64_t extent;
+  std::uint64_t stride;
+  int box = 1;  ///< How far one copy reaches along it.
+};
+
+/// An array of dense rows along two or three more axes. One copy moves `panel_bytes` of each row.
+struct TensorRows {
+  int element_bytes;
+  std::uint64_t columns;
+  int panel_bytes;
+};
+
+tile::TensorMap make_tensor_map(const void* data, TensorRows rows, std::span<const TensorAxis> axes,
+                                int device);
 
 }  // namespace tilewave::cuda

@@ -72,6 +72,25 @@ TW_TILE_INLINE void copy_box(unsigned target, const void* map, int x, int y, int
 #undef TW_COPY_BOX
 }
 
+/// The same for one block and a map of four axes.
+TW_TILE_INLINE void copy_box(unsigned target, const void* map, int x, const int (&rest)[3],
+                             unsigned barrier) {
+  asm volatile(
+      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3, %4, %5}], [%6];" ::"r"(target),
+      "l"(map), "r"(x), "r"(rest[0]), "r"(rest[1]), "r"(rest[2]), "r"(barrier)
+      : "memory");
+}
+
+/// These two take the number of one of the block's 16 barriers, which opens once `threads` have come to it.
+TW_TILE_INLINE void wait_at_barrier(int number, int threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(number), "r"(threads) : "memory");
+}
+
+TW_TILE_INLINE void arrive_at_barrier(int number, int threads) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(number), "r"(threads) : "memory");
+}
+
 TW_TILE_INLINE void synchronize_cluster() {
   asm volatile("barrier.cluster.arrive.relaxed;\nbarrier.cluster.wait;" ::: "memory");
 }

@@ -1,15 +1,13 @@
 #include "cuda/launch/matmul/executor.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <future>
-#include <string_view>
 
 #include "core/cache.hpp"
 #include "core/layout.hpp"
-#include "core/text.hpp"
 #include "core/workspace.hpp"
 #include "cuda/launch/matmul/program.hpp"
+#include "cuda/launch/portable.hpp"
 #include "cuda/runtime/device.hpp"
 #include "cuda/runtime/memory.hpp"
 
@@ -17,17 +15,6 @@ namespace tilewave::cuda {
 namespace {
 
 using namespace matmul_plan;
-
-/// TILEWAVE_PORTABLE=1 plans as for a GPU without wgmma.
-GpuDescription gpu_to_plan_for(int device) {
-  const char* variable = std::getenv("TILEWAVE_PORTABLE");
-  const std::string_view setting = variable != nullptr ? variable : "";
-  if (!setting.empty() && setting != "0" && setting != "1")
-    throw Error(ErrorKind::value, text("tilewave: TILEWAVE_PORTABLE must be 0 or 1, but is '", setting, "'"));
-  GpuDescription gpu = describe_device(device);
-  if (setting == "1") gpu.architecture = 80;
-  return gpu;
-}
 
 class PlannedExecutor final : public Executor {
  public:

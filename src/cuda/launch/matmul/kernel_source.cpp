@@ -1,24 +1,15 @@
 #include "cuda/launch/matmul/kernel_source.hpp"
 
 #include "core/text.hpp"
+#include "cuda/launch/literals.hpp"
 #include "plan/matmul/gpu_plan.hpp"
 
 namespace tilewave::cuda {
 namespace {
 
-std::string literal(int value) { return std::to_string(value); }
-std::string literal(bool value) { return value ? "true" : "false"; }
-std::string literal(DType type) {
-  return text("DType::", type == DType::boolean ? "boolean" : tilewave::name_of(type));
-}
+using cuda::literal;
+
 std::string literal(MatmulMethod method) { return text("MatmulMethod::", matmul_plan::name_of(method)); }
-
-/// The designated initialiser of one member of `value`.
-#define TW_FIELD(name) ("." #name " = " + literal(value.name))
-
-std::string aggregate(const char* type, std::initializer_list<std::string> fields) {
-  return text(type, '{', join(fields, ", "), '}');
-}
 
 std::string literal(const MatmulTiling& value) {
   return aggregate("MatmulTiling", {TW_FIELD(method), TW_FIELD(rows), TW_FIELD(columns), TW_FIELD(depth),
@@ -40,33 +31,21 @@ std::string literal(const matmul_kernel::PackConfig& value) {
                                   TW_FIELD(dense), TW_FIELD(splits), TW_FIELD(wide)});
 }
 
-#undef TW_FIELD
-
-KernelSource entry_point(const char* header, const std::string& name, const std::string& attributes,
-                         const char* arguments, const std::string& call) {
-  return {name, text("#include \"cuda/device/matmul/", header,
-                     ".hpp\"\n"
-                     "using namespace tilewave;\n"
-                     "using namespace tilewave::matmul_kernel;\n"
-                     "extern \"C\" __global__ void ",
-                     attributes, ' ', name, "(const __grid_constant__ ", arguments, " arguments) {\n  ", call,
-                     ";\n}\n")};
-}
-
 }  // namespace
 
 KernelSource source_of(const matmul_kernel::Config& config, bool joins) {
   const MatmulTiling& tiling = config.tiling;
   const char* method = matmul_plan::name_of(tiling.method);
   const char* function = joins ? "join_splits" : method;
-  return entry_point(method, text("tilewave_matmul_", function, '_', tiling.rows, 'x', tiling.columns),
+  return entry_point("matmul", method,
+                     text("tilewave_matmul_", function, '_', tiling.rows, 'x', tiling.columns),
                      text("__launch_bounds__(", tiling.threads, ", ", tiling.resident, ')',
                           tiling.cluster > 1 ? text(" __cluster_dims__(", tiling.cluster, ", 1, 1)") : ""),
                      "Arguments", text(function, '<', literal(config), ">(arguments, KeepSum{})"));
 }
 
 KernelSource source_of(const matmul_kernel::PackConfig& a, const matmul_kernel::PackConfig& b) {
-  return entry_point("pack", "tilewave_matmul_pack",
+  return entry_point("matmul", "pack", "tilewave_matmul_pack",
                      text("__launch_bounds__(", matmul_kernel::pack_threads, ')'), "PackArguments",
                      text("pack<", literal(a), ",\n       ", literal(b), ">(arguments)"));
 }

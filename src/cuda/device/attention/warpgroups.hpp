@@ -1,0 +1,127 @@
+// The kernel of sm_90. The steps of all a block's work are one stream. In its turn a warpgroup starts the
+// scores of one step and the weighted sums of the step before; then it computes a softmax while the others
+// take theirs.
+#pragma once
+
+#include "cuda/device/attention/epilogue.hpp"
+#include "cuda/device/attention/producer.hpp"
+#include "cuda/device/block.hpp"
+#include "cuda/device/sequence.hpp"
+
+namespace tilewave::attention_kernel {
+
+using tile::Warpgroup;
+
+/// Whatever lies beyond a sequence in a cache may well be NaN, which would cost all its rows a repair. Each
+/// warpgroup clears it for itself.
+template <class Shared>
+TW_INLINE void clear_rows(const Shared& values, int first) {
+  constexpr int threads = Warpgroup::warps * tile::warp_lanes;
+  constexpr int width = sizeof(tile::Chunk) / Shared::element_bytes;
+  constexpr int chunks = Shared::columns / width;
+  TW_ROLLED
+  for (unsigned index = first * chunks + threadIdx.x % threads; index < Shared::rows * chunks;
+       index += threads)
+    values.template at<tile::Chunk>(index / chunks, index % chunks * width) = {};
+  Warpgroup::publish_shared_writes();
+}
+
+template <Config C>
+TW_INLINE void consume(const Arguments& arguments, Channels<C> channels, int warp) {
+  constexpr AttentionTiling tiling = C.tiling;
+  auto& [stages, messages, queries, keys, values] = channels;
+  const int warpgroup = warp / Warpgroup::warps;
+  const int first_row = warp * tiling.warp_rows();
+  const tile::Turns<tiling.warps / Warpgroup::warps> turns(warpgroup);
+  Softmax<C> softmax;
+  tile::Tile<Element<C.type>, tiling.warp_rows(), tiling.keys> weights;
+  Sums<C> sums;
+  tile::clear(weights);
+  tile::clear(sums);
+  Step previous{};
+  unsigned works = 0;
+  TW_ROLLED
+  for (unsigned count = 0;; ++count) {
+    const Work& previous_work = messages.works[(works - 1) % Messages::count];
+    keys.wait();
+    Step step = messages.steps[count % Messages::count];
+    step.flags = __shfl_sync(tile::all_lanes, step.flags, 0);
+    if (step.is(Step::first) && step.is(Step::exists)) {
+      queries.wait();
+      ++works;
+    }
+    const Scorer<C> scorer(arguments, messages.works[(works - 1) % Messages::count], first_row, step);
+    if (previous.is(Step::overhangs)) {
+      values.wait();
+      clear_rows(stages.values(values.stage()), previous_work.length - previous.key);
+    }
+
+    // The products before the first step and after the last read tiles that mean nothing, and are not used.
+    Scores<C> scores;
+    turns.take();
+    Warpgroup::begin(scores);
+    Warpgroup::multiply_add(
+        scores, stages.queries(queries.stage()).template part<64, tiling.key_columns>(64 * warpgroup, 0),
+        tile::transposed(unpadded<tiling.key_columns>(stages.keys(keys.stage()))), false);
+    Warpgroup::commit();
+    if (previous.is(Step::exists)) values.wait();
+    Warpgroup::begin(sums, weights);
+    Warpgroup::multiply_add(sums, weights, unpadded<tiling.value_columns>(stages.values(values.stage())));
+    Warpgroup::commit();
+    turns.pass();
+
+    Warpgroup::wait<1>(scores);
+    keys.release(keys.stage());
+    keys.advance();
+    if (step.is(Step::last)) {
+      queries.release(queries.stage());
+      queries.advance();
+    }
+    const Softmax<C> finished = softmax;
+    if (step.is(Step::first)) softmax = {};
+    scorer.apply(scores);
+    const auto rescaling = softmax.absorb(scores, arguments.scale);
+
+    // The assembler would wait for the sums before the softmax, but moves nothing across this loop, which
+    // ends at once.
+    if (previous.is(Step::exists)) values.wait();
+    Warpgroup::wait(sums, weights);
+    if (previous.is(Step::exists)) {
+      values.release(values.stage());
+      values.advance();
+    }
+    weights = tile::cast<Element<C.type>>(scores);
+    if (step.is(Step::first)) {
+      if (previous.is(Step::exists)) write_results<C>(arguments, previous_work, first_row, finished, sums);
+      if (!step.is(Step::exists)) break;
+      tile::clear(sums);
+    } else {
+      rescaling.apply(sums);
+    }
+    previous = step;
+  }
+  turns.close();
+}
+
+template <Config C>
+TW_INLINE void warpgroups(const MappedArguments& arguments) {
+  const int warp = tile::warp_index();
+  if (warp == C.tiling.warps && tile::elect_lane()) {
+    tile::prefetch(arguments.k_map);
+    tile::prefetch(arguments.q_map);
+    tile::prefetch(arguments.v_map);
+  }
+  const Channels<C> channels{tile::SharedArena(shared_memory())};
+  take_turn_in_stream();
+
+  constexpr bool has_two = C.tiling.warps == 2 * Warpgroup::warps;
+  if (warp >= C.tiling.warps) {
+    Warpgroup::shrink_registers<has_two ? 40 : 32>();
+    if (warp == C.tiling.warps) Producer<C>(arguments, channels).run();
+  } else {
+    Warpgroup::grow_registers<has_two ? 232 : 160>();
+    consume<C>(arguments.plain, channels, warp);
+  }
+}
+
+}  // namespace tilewave::attention_kernel
