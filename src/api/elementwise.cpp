@@ -56,7 +56,7 @@ class Key {
   }
 
   std::size_t size_ = 0;
-  std::array<std::int64_t, 1 + most_operands * (2 + 2 * max_rank)> words_;
+  std::array<std::int64_t, 1 + (most_arity + 1) * (2 + 2 * max_rank)> words_;
 };
 
 std::shared_ptr<const Prepared> prepare(const Request& request) {
@@ -80,7 +80,7 @@ Number number_of(const Request& request, int input) {
 }
 
 void run_prepared(const Prepared& prepared, const Request& request, void* out, const Context& context) {
-  std::array<Number, most_inputs> numbers;
+  std::array<Number, most_arity> numbers;
   detail::Inputs inputs{};
   for (int input = 0; input < std::ssize(request.operands); ++input) {
     const Operand& operand = request.operands[input];

@@ -43,8 +43,8 @@ Prepared::Prepared(const Request& request)
   if (out_.element_count() == 0) return;
 
   const Problem problem = make_problem(expression_, request.operands, out_);
-  starts_ = problem.starts;
   for (int operand = 0; operand <= input_count_; ++operand) {
+    starts_[operand] = problem.starts[operand];
     spans_[operand] = problem.span_of(operand);
     is_like_out_[operand] = problem.size_of(operand) == problem.size_of(0) &&
                             std::ranges::all_of(problem.axes, [&](const auto& axis) {
@@ -58,14 +58,14 @@ Prepared::Prepared(const Request& request)
         text(traits_of(request).name, " of ", out_.dtype, out_.shape, " on ", out_.device, ": ", describe()));
 }
 
-bool Prepared::needs_copy(const PerOperand<std::byte*>& data, int operand) const {
+bool Prepared::needs_copy(const PerArray<std::byte*>& data, int operand) const {
   const bool is_out = is_like_out_[operand] && data[operand] == data[0];
   return !is_out && overlap(data[operand], spans_[operand], data[0], spans_[0]);
 }
 
 void Prepared::run(const Inputs& inputs, void* out, const Context& context) const {
   if (!executor_) return;
-  PerOperand<std::byte*> data{static_cast<std::byte*>(out) + starts_[0]};
+  PerArray<std::byte*> data{static_cast<std::byte*>(out) + starts_[0]};
   for (int operand = 1; operand <= input_count_; ++operand) {
     data[operand] = static_cast<std::byte*>(const_cast<void*>(inputs[operand - 1])) + starts_[operand];
   }
@@ -74,9 +74,9 @@ void Prepared::run(const Inputs& inputs, void* out, const Context& context) cons
 
 /// Copies those inputs from `operand` on that writing the result would spoil. Each copy lives in one level of
 /// the recursion.
-void Prepared::run_on_copies(PerOperand<std::byte*> data, int operand, const Context& context) const {
+void Prepared::run_on_copies(PerArray<std::byte*> data, int operand, const Context& context) const {
   while (operand <= input_count_ && !needs_copy(data, operand)) ++operand;
-  if (operand > input_count_) return executor_->run(data, context.stream);
+  if (operand > input_count_) return executor_->run(std::span(data).first(input_count_ + 1), context.stream);
   const InputCopy copy(data[operand], spans_[operand], out_.device, context);
   data[operand] = const_cast<std::byte*>(copy.data());
   run_on_copies(data, operand + 1, context);

@@ -24,7 +24,7 @@ struct Request {
 };
 
 /// Where each input is: an array's data, or a number as its type in the signature.
-using Inputs = std::array<const void*, most_inputs>;
+using Inputs = std::array<const void*, most_arity>;
 
 class Prepared {
  public:
@@ -36,16 +36,20 @@ class Prepared {
   std::string describe() const;
 
  private:
-  void run_on_copies(PerOperand<std::byte*> data, int operand, const Context& context) const;
-  bool needs_copy(const PerOperand<std::byte*>& data, int operand) const;
+  /// For the result and each input. A small call cannot afford to clear a PerOperand.
+  template <class T>
+  using PerArray = std::array<T, most_arity + 1>;
+
+  void run_on_copies(PerArray<std::byte*> data, int operand, const Context& context) const;
+  bool needs_copy(const PerArray<std::byte*>& data, int operand) const;
 
   Layout out_;
   int input_count_;
   Expression expression_;
   std::unique_ptr<const Executor> executor_;  // Null if the result is empty.
-  PerOperand<bool> is_like_out_{};
-  PerOperand<std::int64_t> starts_{};
-  PerOperand<ByteSpan> spans_;  // From the starts.
+  PerArray<bool> is_like_out_{};
+  PerArray<std::int64_t> starts_{};
+  PerArray<ByteSpan> spans_;  // From the starts.
 };
 
 }  // namespace tilewave::elementwise::detail

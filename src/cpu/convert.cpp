@@ -18,7 +18,7 @@ void Converter::operator()(const std::byte* source, std::int64_t stride, void* t
   if (cast_ == nullptr) return gather_({to, target_size_, 0}, {from, stride, 0}, count, 1);
 
   const auto cast = [&](std::byte* results, std::byte* elements, std::int64_t columns) {
-    const Rows operands[] = {{results, 0}, {elements, 0}};
+    const Rows operands[] = {{results, 0, true}, {elements, 0, true}};
     cast_(operands, columns, 1);
   };
   if (stride == source_size_ && count >= widest_pack) return cast(to, from, count);

@@ -13,7 +13,8 @@
 
 namespace tilewave::elementwise {
 
-inline constexpr int most_inputs = 3;
+/// Of one expression. A GPU thread holds a run of each in its registers.
+inline constexpr int most_inputs = 24;
 inline constexpr int most_operands = most_inputs + 1;
 
 /// How an input's run is read.
@@ -68,7 +69,11 @@ struct Stage {
   Divisor chunks;      ///< The most in a strip.
 };
 
-struct OperandGeometry {
+struct alignas(16) OperandArguments {
+  union {
+    unsigned char* base;
+    unsigned char number[16];
+  };
   long long origin;       ///< The offset of the element at which the axes begin.
   long long last;         ///< The offset of the highest element.
   long long word_starts;  ///< How many offsets a run can be read in words from without leaving the input.
@@ -77,13 +82,13 @@ struct OperandGeometry {
   Stage stage;
 };
 
+template <int Operands>
 struct WalkAxis {
   Divisor extent;
-  long long strides[most_operands];
+  long long strides[Operands];
 };
 
-/// What a kernel is told when it is launched.
-struct Geometry {
+struct alignas(16) Geometry {
   long long length;  ///< Of a line.
   long long rows;
   Divisor period;          ///< The extent of a line's first axis.
@@ -91,16 +96,15 @@ struct Geometry {
   int threads_down;
   Divisor tiles_across;
   Divisor tiles_down;
-  OperandGeometry operands[most_operands];
 };
 
-/// The axes come last, so that a kernel's arguments are the first part of those for the highest rank.
-template <int Rank>
+/// What a kernel is told when it is launched. Its arrays are no longer than it needs, and have no gaps
+/// between them.
+template <int Rank, int Operands>
 struct WalkArguments {
-  unsigned char* bases[most_operands];
-  alignas(16) unsigned char numbers[most_operands][16];
   Geometry geometry;
-  WalkAxis axes[Rank > 0 ? Rank : 1];
+  OperandArguments operands[Operands];
+  WalkAxis<Operands> axes[Rank > 0 ? Rank : 1];
 };
 
 }  // namespace tilewave::elementwise

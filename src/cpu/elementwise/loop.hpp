@@ -16,7 +16,7 @@ inline constexpr std::int64_t widest_pack = 64;
 struct Rows {
   std::byte* data;
   std::int64_t row_stride;  ///< In bytes.
-  bool advances = true;     ///< If not, one pack of equal elements stands for the whole of a row.
+  bool advances;            ///< If not, one pack of equal elements stands for the whole of a row.
 };
 
 /// `operands` holds the result, then the arguments. A loop ends a row with a pack that overlaps the one

@@ -79,9 +79,9 @@ void loop(const cpu::Rows* operands, std::int64_t columns, std::int64_t rows) {
   constexpr int packs = compares ? std::min(lanes_of_size(1) / Lanes, 4) : 1;
   [&]<std::size_t... I>(std::index_sequence<I...>) HWY_ATTR TW_LAMBDA {
     for (std::int64_t row = 0; row < rows; ++row) {
-      run_row<Step, Lanes, packs>(columns,
-                                  Cursor<Result, Lanes>({operands[0].data, operands[0].row_stride}, row),
-                                  Cursor<Arguments, Lanes>(operands[I + 1], row)...);
+      run_row<Step, Lanes, packs>(
+          columns, Cursor<Result, Lanes>({operands[0].data, operands[0].row_stride, true}, row),
+          Cursor<Arguments, Lanes>(operands[I + 1], row)...);
     }
   }(std::make_index_sequence<sizeof...(Arguments)>());
 }

@@ -11,6 +11,11 @@ struct Strided {
   std::byte* data;
   std::int64_t column_stride;
   std::int64_t row_stride;
+
+  /// The part that begins at an element.
+  Strided from(std::int64_t column, std::int64_t row) const {
+    return {data + column * column_stride + row * row_stride, column_stride, row_stride};
+  }
 };
 
 /// The two must not overlap.

@@ -51,7 +51,7 @@ void AlignedBytes::Release::operator()(std::byte* memory) const {
 }
 
 std::byte* thread_scratch(ScratchUse use, std::size_t bytes) {
-  thread_local AlignedBytes blocks[2];
+  thread_local AlignedBytes blocks[3];
   AlignedBytes& block = blocks[static_cast<int>(use)];
   if (block.size() < bytes) block = AlignedBytes(bytes);
   return block.data();

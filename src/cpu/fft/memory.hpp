@@ -34,8 +34,9 @@ std::size_t bytes_in(const std::vector<Item>& items) {
   return items.size() * sizeof(Item);
 }
 
-/// A thread may work on a band of one row while it holds scratch for the whole row.
-enum class ScratchUse : unsigned char { rows, band };
+/// A thread may work on a band of one row while it holds scratch for the whole row, and on
+/// rows while it holds a block of them between fused steps.
+enum class ScratchUse : unsigned char { rows, band, block };
 
 /// The calling thread's own memory, valid until it asks again for the same use.
 std::byte* thread_scratch(ScratchUse use, std::size_t bytes);

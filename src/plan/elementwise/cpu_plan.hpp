@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <utility>
 #include <vector>
 
 #include "plan/elementwise/problem.hpp"
@@ -11,6 +12,38 @@ namespace tilewave::elementwise {
 
 /// The most that a tile's buffers take. It is on each thread's stack.
 inline constexpr std::int64_t scratch_bytes = 128 * 1024;
+
+/// Where a tile's values are. A step's result takes the place of one that is no longer needed.
+class TileMemory {
+ public:
+  /// `pack` is the most elements that a loop takes at once. An input that `is_uniform` is the same all over
+  /// the tile, and so needs only one pack.
+  TileMemory(const Expression& expression, const PerOperand<bool>& is_uniform, std::int64_t pack);
+
+  /// How many columns and rows a tile has. `transposed_size` is that of an operand's elements if they follow
+  /// each other from row to row, or else 0.
+  std::pair<std::int64_t, std::int64_t> tile_of(std::int64_t columns, std::int64_t rows,
+                                                int transposed_size) const;
+  /// The fewest tiles worth a thread.
+  std::int64_t grain_of(std::int64_t tile_elements) const;
+  /// In the scratch memory, for tiles of a multiple of `pack` elements.
+  std::int64_t offset_of(int value, std::int64_t tile_elements) const {
+    return places_[value].uniform_bytes + places_[value].element_bytes * tile_elements;
+  }
+
+ private:
+  /// What comes before a value.
+  struct Place {
+    int uniform_bytes;
+    int element_bytes;
+  };
+
+  std::vector<Place> places_;
+  Place end_{};
+  std::int64_t pack_;
+  bool is_chain_;
+  int work_;
+};
 
 struct CpuPlan {
   /// A tile's columns lie along axis 0 and its rows along this axis. With 0, it has one row.
@@ -22,12 +55,9 @@ struct CpuPlan {
   std::int64_t tiles = 1;
   /// The fewest tiles worth a thread.
   std::int64_t grain = 1;
-  /// Where in the scratch memory each value of the expression has room for a tile.
-  std::vector<std::int64_t> buffers;
 };
 
-/// `pack` is the most elements that a loop takes at once.
-CpuPlan plan_for_cpu(const Problem& problem, std::int64_t pack);
+CpuPlan plan_for_cpu(const Problem& problem, const TileMemory& memory);
 
 std::ostream& operator<<(std::ostream& out, const CpuPlan& plan);
 

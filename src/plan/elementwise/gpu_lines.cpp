@@ -11,6 +11,9 @@ namespace {
 /// cache lines; below it, a narrow result is stored in too many pieces.
 constexpr int most_run_bytes = 32;
 
+/// The same for all inputs together, which are in registers at once.
+constexpr int most_bytes_of_all_runs = 256;
+
 /// Rows that would end in partial runs are joined if they are shorter than this. Joining makes a gather of
 /// every broadcast input, which costs the same for each element and so weighs less on wider types.
 constexpr int shortest_ragged_row(int element_size) { return 256 * element_size; }
@@ -35,14 +38,18 @@ int choose_run(const Problem& problem, const PerOperand<int>& phases) {
   const int size = problem.size_of(0);
   if (problem.axes[0].strides[0] != size || element_alignment(problem, phases, 0) < size) return 1;
   int run = 16 / size;
+  int input_bytes = 0;
   for (int operand = 1; operand < problem.operand_count(); ++operand) {
     const auto ignores = [&](const auto& axis) { return axis.strides[operand] == 0; };
     const bool is_shared_row = std::ranges::any_of(problem.axes, ignores) && problem.axes[0].extent % 16 == 0;
     // These two kinds seldom or never load a run from global memory, but it must still fit in registers.
     const int most_bytes = most_run_bytes * (is_shared_row || problem.transposed_axis(operand) != 0 ? 2 : 1);
-    if (problem.axes[0].strides[operand] != 0)
-      run = std::min(run, std::max(most_bytes / problem.size_of(operand), 1));
+    if (problem.axes[0].strides[operand] == 0) continue;
+    run = std::min(run, std::max(most_bytes / problem.size_of(operand), 1));
+    input_bytes += problem.size_of(operand);
   }
+  const int work = problem.expression.work();
+  while (run > 1 && (run * input_bytes > most_bytes_of_all_runs || run * work > most_thread_work)) run /= 2;
   return run;
 }
 

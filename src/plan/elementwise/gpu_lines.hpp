@@ -9,6 +9,10 @@
 
 namespace tilewave::elementwise {
 
+/// A thread's elements are unrolled. Beyond this much of Expression::work, its code would compile slowly and
+/// overflow the instruction cache.
+inline constexpr int most_thread_work = 2048;
+
 struct Lines {
   /// Complete but for what depends on the tile: `runs`, `runs_go_down`, `repeats`, `wide` and the ranks.
   Walk walk{};

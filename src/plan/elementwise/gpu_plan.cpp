@@ -59,7 +59,7 @@ Stage stage_of(const Lines& lines, int operand, int phase, int64_t width, int64_
 
 GpuPlan plan_lines(const Problem& problem, Lines lines, const PerOperand<int>& phases, int64_t most_threads,
                    const GpuDescription& gpu) {
-  const TileShape shape = choose_tile(lines, problem.expression.is_costly(), most_threads, gpu);
+  const TileShape shape = choose_tile(lines, problem.expression, most_threads, gpu);
   GpuPlan plan;
   Geometry& geometry = plan.arguments.geometry;
   geometry.rows = shape.rows;
@@ -90,11 +90,13 @@ GpuPlan plan_lines(const Problem& problem, Lines lines, const PerOperand<int>& p
     const ByteSpan span = problem.span_of(operand);
     const int read_bytes = walk.run * problem.size_of(operand) + 2 * word_margin(walk.operands[operand]);
     walk.wide |= span.size() > narrow_span;
-    geometry.operands[operand] = {-span.begin, span.size() - problem.size_of(operand),
-                                  std::max<int64_t>(span.size() + 1 - read_bytes, 0),
-                                  lines.first.strides[operand], lines.second.strides[operand]};
+    plan.arguments.operands[operand] = {.origin = -span.begin,
+                                        .last = span.size() - problem.size_of(operand),
+                                        .word_starts = std::max<int64_t>(span.size() + 1 - read_bytes, 0),
+                                        .step = lines.first.strides[operand],
+                                        .wrap_step = lines.second.strides[operand]};
     if (walk.operands[operand].access != Access::staged) continue;
-    geometry.operands[operand].stage =
+    plan.arguments.operands[operand].stage =
         stage_of(lines, operand, phases[operand], runs_across * walk.run, height, shared_bytes);
   }
   plan.shared_bytes = static_cast<int>(shared_bytes);

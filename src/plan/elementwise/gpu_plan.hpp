@@ -12,7 +12,7 @@ namespace tilewave::elementwise {
 
 struct GpuPlan {
   Walk walk{};
-  WalkArguments<max_rank> arguments{};  ///< Without addresses and numbers.
+  WalkArguments<max_rank, most_operands> arguments{};  ///< Without addresses and numbers.
   std::int64_t blocks = 0;
   int threads = 0;
   int shared_bytes = 0;

@@ -164,7 +164,8 @@ int64_t threads_for(const Lines& lines, const GpuDescription& gpu) {
 
 }  // namespace
 
-TileShape choose_tile(Lines& lines, bool is_costly, int64_t most_threads, const GpuDescription& gpu) {
+TileShape choose_tile(Lines& lines, const Expression& expression, int64_t most_threads,
+                      const GpuDescription& gpu) {
   Walk& walk = lines.walk;
   int64_t staged_step = 0;
   for (int operand = 1; operand <= walk.inputs; ++operand) {
@@ -175,8 +176,9 @@ TileShape choose_tile(Lines& lines, bool is_costly, int64_t most_threads, const 
     walk.runs =
         std::clamp<int>(std::bit_floor(fitting), 1, wants_wide_tile(lines) ? most_runs : most_staged_runs);
   } else {
-    walk.runs = unstaged_runs(lines, is_costly);
+    walk.runs = unstaged_runs(lines, expression.is_costly());
   }
+  while (walk.runs > 1 && walk.runs * walk.run * expression.work() > most_thread_work) walk.runs /= 2;
   // Which inputs repeat depends on the shape, and how many runs fit in registers depends on that.
   for (const int64_t threads = std::min(threads_for(lines, gpu), most_threads);;
        walk.runs = affordable_runs(walk)) {

@@ -16,6 +16,7 @@ struct TileShape {
 };
 
 /// Also fills in what `lines.walk` lacks, but for `wide`.
-TileShape choose_tile(Lines& lines, bool is_costly, std::int64_t most_threads, const GpuDescription& gpu);
+TileShape choose_tile(Lines& lines, const Expression& expression, std::int64_t most_threads,
+                      const GpuDescription& gpu);
 
 }  // namespace tilewave::elementwise

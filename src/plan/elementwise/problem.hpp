@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "core/axes.hpp"
@@ -15,6 +16,9 @@ namespace tilewave::elementwise {
 /// Something for the result, which is operand 0, and for each input after it.
 template <class T>
 using PerOperand = std::array<T, most_operands>;
+
+/// Of a problem's operands, the result first.
+using Addresses = std::span<std::byte* const>;
 
 struct Problem {
   Expression expression;
@@ -50,7 +54,7 @@ class Executor {
  public:
   virtual ~Executor() = default;
   /// `data` points to where the axes begin. An input is either apart from the result or exactly the result.
-  virtual void run(const PerOperand<std::byte*>& data, void* stream) const = 0;
+  virtual void run(Addresses data, void* stream) const = 0;
   virtual std::string describe() const = 0;
 };
 

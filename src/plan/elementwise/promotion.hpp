@@ -4,17 +4,19 @@
 #include <array>
 #include <optional>
 
-#include "math/walk.hpp"
 #include "tilewave/elementwise.hpp"
 
 namespace tilewave::elementwise {
+
+/// The most operands of one operation.
+inline constexpr int most_arity = 3;
 
 /// The type that holds the values of both, or the float that an integer meets. There is none for uint64 with
 /// a signed integer, nor for float8.
 std::optional<DType> common_type(DType a, DType b);
 
 struct Signature {
-  std::array<DType, most_inputs> operands{};  ///< What each is rounded to before the operation.
+  std::array<DType, most_arity> operands{};  ///< What each is rounded to before the operation.
   DType result{};
   /// Whether an integer number lies outside the type of the array it is compared with. It then counts as
   /// infinite.

@@ -14,8 +14,7 @@
 
 namespace tilewave::fusion {
 
-/// The most that one expression may have. Longer ones would compile slowly, and run out of registers.
-inline constexpr int most_steps = 96;
+using elementwise::most_steps;
 inline constexpr int most_side_operands = 8;  ///< Beside a transform or a product.
 
 /// An expression over arrays that have the result's shape, or are numbers: of rank 0 and on the CPU.

@@ -2,30 +2,9 @@
 #pragma once
 
 #include "cuda/device/elementwise/stage.hpp"
-#include "math/steps.hpp"
+#include "cuda/device/expression.hpp"
 
 namespace tilewave::elementwise {
-
-/// An expression is a type made of these two.
-template <int I>
-struct Input {
-  template <class First, class... Rest>
-  static TW_INLINE auto evaluate(First first, Rest... rest) {
-    if constexpr (I == 0) {
-      return first;
-    } else {
-      return Input<I - 1>::evaluate(rest...);
-    }
-  }
-};
-
-template <class Step, class... Operands>
-struct Apply {
-  template <class... Inputs>
-  static TW_INLINE auto evaluate(Inputs... inputs) {
-    return Step::apply(Operands::evaluate(inputs...)...);
-  }
-};
 
 /// All that a thread reads of one input.
 template <Walk W, int K, bool Staged = W.operands[K].access == Access::staged>
@@ -89,10 +68,10 @@ TW_INLINE void compute_and_store(const Arguments<W>& arguments, const Place<W>& 
   for (int i = 0; i < W.run; ++i) result.items[i] = Expression::evaluate(inputs.items[i]...);
 
   constexpr unsigned size = sizeof(Element<W, 0>);
-  const auto step = static_cast<Index<W>>(W.run == 1 ? arguments.geometry.operands[0].step : size);
+  const auto step = static_cast<Index<W>>(W.run == 1 ? arguments.operands[0].step : size);
   // A realigned run can begin before the result does.
-  unsigned char* address = arguments.bases[0] + static_cast<SignedOfSize<sizeof(Index<W>)>>(
-                                                    place.line.of[0] + place.position * step);
+  unsigned char* address = arguments.operands[0].base + static_cast<SignedOfSize<sizeof(Index<W>)>>(
+                                                            place.line.of[0] + place.position * step);
   const auto length = static_cast<Index<W>>(arguments.geometry.length);
   if (W.run == 1 || (place.position < length && place.position + W.run <= length)) {
     store<W.operands[0].alignment>(address, packed<W>(result));

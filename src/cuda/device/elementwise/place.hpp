@@ -11,19 +11,19 @@ template <Walk W>
 using Index = SelectType<W.wide, unsigned long long, unsigned>;
 
 template <Walk W>
-using Arguments = WalkArguments<W.rank>;
+using Arguments = WalkArguments<W.rank, W.inputs + 1>;
 
 /// A byte offset for each operand.
 template <Walk W>
 struct Offsets {
-  Index<W> of[most_operands];
+  Index<W> of[W.inputs + 1];
 
   /// Moves along the axes from Begin up to End, by an index that counts through them all.
   template <int Begin, int End>
   TW_INLINE void advance(const Arguments<W>& arguments, Index<W> index) {
     TW_UNROLL
     for (int axis = Begin; axis < End; ++axis) {
-      const WalkAxis& walked = arguments.axes[axis];
+      const auto& walked = arguments.axes[axis];
       const Index<W> coordinate = axis + 1 < End ? walked.extent.split(index) : index;
       TW_UNROLL
       for (int k = 0; k <= W.inputs; ++k) of[k] += coordinate * static_cast<Index<W>>(walked.strides[k]);
@@ -49,7 +49,7 @@ struct Tile {
               ? 0
               : Index<W>{W.rank == W.row_rank ? block : geometry.tiles_down.split(block)} * height;
     TW_UNROLL
-    for (int k = 0; k <= W.inputs; ++k) plane.of[k] = geometry.operands[k].origin;
+    for (int k = 0; k <= W.inputs; ++k) plane.of[k] = arguments.operands[k].origin;
     plane.template advance<W.row_rank, W.rank>(arguments, block);
   }
 };
@@ -81,8 +81,8 @@ TW_INLINE Place<W> place_of(const Arguments<W>& arguments, const Tile<W>& tile, 
   place.line.template advance<0, W.row_rank>(arguments, place.row);
   if constexpr (W.realigns) {
     constexpr unsigned size = size_of(W.operands[0].type);
-    const auto address =
-        static_cast<unsigned>(reinterpret_cast<unsigned long long>(arguments.bases[0]) + place.line.of[0]);
+    const auto address = static_cast<unsigned>(
+        reinterpret_cast<unsigned long long>(arguments.operands[0].base) + place.line.of[0]);
     place.position -= address / size % W.run;
   }
   // Only now, so that the compiler sees that all the runs have one position.

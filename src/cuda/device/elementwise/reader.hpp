@@ -23,11 +23,11 @@ using RunOf = Run<Element<W, K>, W.run>;
 template <Walk W, int K, int Alignment>
 TW_INLINE RunOf<W, K> gather(const Arguments<W>& arguments,
                              Stepper<W, W.operands[K].wraps, Index<W>> stepper) {
-  const auto last = static_cast<Index<W>>(arguments.geometry.operands[K].last);
+  const auto last = static_cast<Index<W>>(arguments.operands[K].last);
   RunOf<W, K> run;
   TW_UNROLL
   for (Element<W, K>& item : run.items) {
-    item = load<Element<W, K>, Alignment>(arguments.bases[K] + scalar::lesser(stepper.next(), last));
+    item = load<Element<W, K>, Alignment>(arguments.operands[K].base + scalar::lesser(stepper.next(), last));
   }
   return run;
 }
@@ -40,14 +40,14 @@ class Reader {
   TW_INLINE void fetch(const Arguments<W>& arguments, const Place<W>& place) {
     constexpr int alignment = W.operands[K].alignment;
     if constexpr (access == Access::gathered) {
-      const OperandGeometry& operand = arguments.geometry.operands[K];
+      const OperandArguments& operand = arguments.operands[K];
       run_ = gather<W, K, alignment>(
           arguments, {arguments.geometry.period, place.position, place.line.of[K],
                       static_cast<Index<W>>(operand.step), static_cast<Index<W>>(operand.wrap_step)});
     } else {
       const auto value = access == Access::number
-                             ? load<Element<W, K>>(arguments.numbers[K])
-                             : load<Element<W, K>, alignment>(arguments.bases[K] + place.line.of[K]);
+                             ? load<Element<W, K>>(arguments.operands[K].number)
+                             : load<Element<W, K>, alignment>(arguments.operands[K].base + place.line.of[K]);
       TW_UNROLL
       for (Element<W, K>& item : run_.items) item = value;
     }
@@ -75,8 +75,8 @@ class Reader<W, K, Direction> {
   TW_INLINE void fetch(const Arguments<W>& arguments, const Place<W>& place) {
     const Index<W> lowest = Direction == Access::dense ? place.position : -(place.position + (W.run - 1));
     const Index<W> offset = place.line.of[K] + lowest * size;
-    if (offset - margin < static_cast<Index<W>>(arguments.geometry.operands[K].word_starts)) {
-      const unsigned char* address = arguments.bases[K] + offset;
+    if (offset - margin < static_cast<Index<W>>(arguments.operands[K].word_starts)) {
+      const unsigned char* address = arguments.operands[K].base + offset;
       if constexpr (shifts) {
         shift_ = reinterpret_cast<unsigned long long>(address) % word_bytes;
         address -= shift_;

@@ -58,7 +58,7 @@ class StagedBox {
   }
 
  private:
-  TW_INLINE const OperandGeometry& operand() const { return arguments_.geometry.operands[K]; }
+  TW_INLINE const OperandArguments& operand() const { return arguments_.operands[K]; }
   TW_INLINE const Stage& stage() const { return operand().stage; }
   TW_INLINE int strip_step() const {
     return static_cast<int>(wraps ? operand().wrap_step : arguments_.axes[0].strides[K]);
@@ -72,7 +72,8 @@ class StagedBox {
     const auto step = static_cast<Offset>(operand().step);
     const Offset lowest_depth = strip_step() < 0 ? depth + depths - 1 : depth;
     const Offset corner = tile.plane.of[K] + column * step + lowest_depth * static_cast<Offset>(strip_step());
-    const auto base = static_cast<unsigned>(reinterpret_cast<unsigned long long>(arguments_.bases[K]));
+    const auto base =
+        static_cast<unsigned>(reinterpret_cast<unsigned long long>(arguments_.operands[K].base));
     const unsigned shared_corner = stage().guard + (base + static_cast<unsigned>(corner)) % chunk_bytes;
     origin_ = shared_corner - static_cast<unsigned>(column) * stage().pitch -
               static_cast<unsigned>(lowest_depth) * strip_step();
@@ -98,12 +99,13 @@ class StagedBox {
   /// The input's first and last chunk may reach outside it.
   TW_INLINE void copy_within_input(unsigned char* target, Offset offset) const {
     const Offset end = operand().last + sizeof(Element<W, K>);
-    if (offset < end && offset + chunk_bytes <= end) return copy_chunk(target, arguments_.bases[K] + offset);
+    if (offset < end && offset + chunk_bytes <= end)
+      return copy_chunk(target, arguments_.operands[K].base + offset);
 #ifdef __CUDACC__
 #pragma unroll 1
 #endif
     for (unsigned byte = 0; byte < chunk_bytes; ++byte) {
-      if (offset + byte < end) target[byte] = arguments_.bases[K][offset + byte];
+      if (offset + byte < end) target[byte] = arguments_.operands[K].base[offset + byte];
     }
   }
 

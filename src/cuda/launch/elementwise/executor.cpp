@@ -1,6 +1,8 @@
 #include "cuda/launch/elementwise/executor.hpp"
 
+#include <bitset>
 #include <cstring>
+#include <vector>
 
 #include "core/cache.hpp"
 #include "core/text.hpp"
@@ -11,56 +13,81 @@
 namespace tilewave::cuda {
 namespace {
 
-using elementwise::PerOperand;
+using elementwise::Addresses;
+using elementwise::OperandArguments;
+using Arguments = elementwise::WalkArguments<max_rank, elementwise::most_operands>;
+
+/// The arguments of a kernel, whose arrays are shorter than a plan's.
+std::vector<std::byte> packed_arguments(const elementwise::GpuPlan& plan) {
+  std::vector<std::byte> packed;
+  const auto append = [&](auto items) {
+    for (const std::byte byte : std::as_bytes(items)) packed.push_back(byte);
+  };
+  const int operands = plan.walk.inputs + 1;
+  append(std::span(&plan.arguments.geometry, 1));
+  append(std::span(plan.arguments.operands, operands));
+  for (const auto& axis : std::span(plan.arguments.axes, std::max(plan.walk.rank, 1))) {
+    append(std::span(&axis.extent, 1));
+    append(std::span(axis.strides, operands));
+  }
+  return packed;
+}
 
 struct Launch {
-  elementwise::GpuPlan plan;
+  LaunchShape shape;
+  std::vector<std::byte> arguments;
   std::shared_ptr<const Kernel> kernel;
 };
+
+/// Each operand's address modulo 16, in four bits.
+using Phases = std::bitset<4 * elementwise::most_operands>;
 
 class Executor final : public elementwise::Executor {
  public:
   Executor(const elementwise::Problem& problem, int device)
       : problem_(problem), device_(device), gpu_(describe_device(device)) {}
 
-  void run(const PerOperand<std::byte*>& data, void* stream) const override {
+  void run(Addresses data, void* stream) const override {
     const auto launch = launch_for(data);
-    const elementwise::GpuPlan& plan = launch->plan;
-    elementwise::WalkArguments<max_rank> arguments = plan.arguments;
-    for (int operand = 0; operand < problem_.operand_count(); ++operand) {
-      if (problem_.is_number[operand]) {
-        std::memcpy(arguments.numbers[operand], data[operand], problem_.size_of(operand));
+    alignas(Arguments) std::byte arguments[sizeof(Arguments)];
+    std::ranges::copy(launch->arguments, arguments);
+    auto* operands = reinterpret_cast<OperandArguments*>(arguments + offsetof(Arguments, operands));
+    for (int index = 0; index < problem_.operand_count(); ++index) {
+      OperandArguments& operand = operands[index];
+      if (problem_.is_number[index]) {
+        std::memcpy(operand.number, data[index], problem_.size_of(index));
       } else {
-        arguments.bases[operand] =
-            reinterpret_cast<unsigned char*>(data[operand]) - arguments.geometry.operands[operand].origin;
+        operand.base = reinterpret_cast<unsigned char*>(data[index]) - operand.origin;
       }
     }
-    launch->kernel->launch({plan.blocks, plan.threads, plan.shared_bytes}, &arguments, stream);
+    launch->kernel->launch(launch->shape, arguments, stream);
   }
 
   std::string describe() const override { return text(plan_for_gpu(problem_, {}, gpu_)); }
 
  private:
   /// The plan depends on how the arrays are aligned, which only a call can tell.
-  std::shared_ptr<const Launch> launch_for(const PerOperand<std::byte*>& data) const {
-    PerOperand<int> phases{};
-    unsigned key = 0;
+  std::shared_ptr<const Launch> launch_for(Addresses data) const {
+    elementwise::PerOperand<int> phases{};
+    Phases key;
     for (int operand = 0; operand < problem_.operand_count(); ++operand) {
       if (!problem_.is_number[operand])
         phases[operand] = reinterpret_cast<std::uintptr_t>(data[operand]) % 16;
-      key = key * 16 + phases[operand];
+      key = key << 4 | Phases(phases[operand]);
     }
     return launches_.get(key, [&] {
       const elementwise::GpuPlan plan = plan_for_gpu(problem_, phases, gpu_);
       return std::make_shared<Launch>(
-          Launch{plan, Kernel::load(elementwise_source(plan.walk, problem_.expression), device_)});
+          Launch{{plan.blocks, plan.threads, plan.shared_bytes},
+                 packed_arguments(plan),
+                 Kernel::load(elementwise_source(plan.walk, problem_.expression), device_)});
     });
   }
 
   elementwise::Problem problem_;
   int device_;
   const GpuDescription& gpu_;
-  mutable Cache<unsigned, Launch> launches_{64};
+  mutable Cache<Phases, Launch> launches_{64};
 };
 
 }  // namespace

@@ -1,0 +1,87 @@
+// Runs an expression tile by tile. Operands whose rows are dense are used where they lie; the others are
+// moved through buffers, and so are the values between steps. No loop then needs to know a layout or a second
+// type.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "cpu/elementwise/loop.hpp"
+#include "cpu/elementwise/move.hpp"
+#include "plan/elementwise/cpu_plan.hpp"
+
+namespace tilewave::cpu {
+
+/// An expression of at least one step, as calls of loops. It may run on several threads at once.
+class TileProgram {
+ public:
+  /// An operand that `is_uniform` will only ever have strides of 0.
+  TileProgram(const elementwise::Expression& expression, const elementwise::PerOperand<bool>& is_uniform);
+
+  const elementwise::TileMemory& memory() const { return memory_; }
+
+  /// Computes a whole matrix. `operands` holds the result and then the inputs, each of which is apart from
+  /// the result or exactly the result.
+  void run(std::span<const Strided> operands, std::int64_t columns, std::int64_t rows) const;
+
+ private:
+  friend class TileRunner;
+
+  struct Instruction {
+    Loop loop;
+    std::vector<int> arguments;
+  };
+
+  elementwise::TileMemory memory_;
+  int input_count_;
+  std::vector<int> sizes_;   // Of each value.
+  std::vector<Move> moves_;  // For each operand.
+  std::vector<Instruction> instructions_;
+};
+
+/// One thread's buffers, and the tile that it is working on.
+class TileRunner {
+ public:
+  /// The caller moves the `operands`, as in TileProgram::run, to each tile's corner. Their strides and the
+  /// inputs' contents stay the same. A tile has at most `most_elements`.
+  TileRunner(const TileProgram& program, const Strided* operands, std::int64_t most_elements);
+
+  void run(std::int64_t columns, std::int64_t rows);
+
+ private:
+  using Instruction = TileProgram::Instruction;
+
+  struct Gathered {
+    const std::byte* corner;
+    std::int64_t columns;
+    std::int64_t rows;
+
+    bool operator==(const Gathered&) const = default;
+  };
+
+  std::byte* buffer(int value) { return scratch_ + program_.memory_.offset_of(value, capacity_); }
+  Strided strided(int operand) const;
+  bool has_dense_rows(Strided array, int size) const;
+  Rows read(int input);
+  void call(const Instruction& instruction, Rows result, std::int64_t first_column, std::int64_t columns,
+            std::int64_t rows) const;
+  Rows compute(const Instruction& instruction, int value);
+  void write(const Instruction& instruction, int value);
+
+  const TileProgram& program_;
+  const Strided* operands_;
+  std::int64_t capacity_;
+  bool in_place_ = false;
+  std::int64_t columns_ = 0;
+  std::int64_t rows_ = 0;
+  bool joined_ = false;
+  std::int64_t width_ = 0;  // As loops see the tile.
+  std::int64_t height_ = 0;
+  // These are not cleared, which would be much of a small call's time.
+  Gathered gathered_[elementwise::most_inputs];
+  Rows values_[elementwise::most_inputs + elementwise::most_steps];
+  alignas(64) std::byte scratch_[elementwise::scratch_bytes];
+};
+
+}  // namespace tilewave::cpu

@@ -1,0 +1,116 @@
+#include "plan/fusion/cpu_blocks.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <functional>
+#include <numeric>
+
+#include "plan/elementwise/even_part.hpp"
+
+namespace tilewave::fusion {
+namespace {
+
+using std::int64_t;
+
+/// Of one buffer. Less makes the calls for each block show, and more pushes the transform's own tables and
+/// scratch out of the cache.
+constexpr int64_t block_bytes = 32 << 10;
+
+/// Short rows are transformed side by side, one in each lane of a vector, and interleaved rows share cache
+/// lines. Either way a block needs this many bytes across its rows, as long as it is no larger than these.
+constexpr int64_t vector_bytes = 64;
+constexpr int64_t most_bytes_for_lanes = 128 << 10;
+constexpr int64_t most_bytes_for_lines = 1 << 20;
+
+bool is_interleaved(const RowOperand& operand, const std::optional<Boundary>& boundary) {
+  if (operand.is_number || operand.row_strides.empty()) return false;
+  int64_t row_stride = operand.row_strides[0];
+  int64_t point_stride = operand.point_stride;
+  if (operand.is_padded && boundary) {
+    row_stride += boundary->row_steps[0] * operand.position_stride;
+    point_stride += boundary->point_step * operand.position_stride;
+  }
+  return is_nearer(row_stride, point_stride);
+}
+
+int64_t input_bytes(const FftProblem& transform) {
+  return transform.input_count * size_of(transform.input_type);
+}
+
+int64_t output_bytes(const FftProblem& transform) {
+  return transform.stored_length() * size_of(transform.output_type());
+}
+
+/// Long rows start at cache lines. Short ones stay dense, so that loops can run on from one to the next.
+int64_t pitch_of(int64_t row_bytes) { return row_bytes < 512 ? row_bytes : round_up<int64_t>(row_bytes, 64); }
+
+BlockRows in_buffer(DType type, int64_t points, int64_t rows, bool interleaves) {
+  const int64_t size = size_of(type);
+  if (interleaves) return {true, rows * size, size};
+  return {true, size, pitch_of(points * size)};
+}
+
+BlockRows in_place(const RowOperand& operand) {
+  return {false, operand.point_stride, operand.row_strides.empty() ? 0 : operand.row_strides[0]};
+}
+
+bool is_plain(const Side& side) { return side.expression.steps.empty() && !side.boundary; }
+
+}  // namespace
+
+FftProblem BlockTransform::of(FftProblem transform, int64_t rows) const {
+  transform.input_stride = from.point_stride;
+  transform.output_stride = to.point_stride;
+  transform.batch = {};
+  if (rows > 1) transform.batch.push_back({rows, {to.row_stride, from.row_stride}});
+  return transform;
+}
+
+CpuBlocks plan_blocks(const SpectralProblem& problem) {
+  const FftProblem& first = problem.transform;
+  const FftProblem& last = problem.last();
+  const bool reads_across = std::ranges::any_of(problem.before.operands, [&](const RowOperand& operand) {
+    return is_interleaved(operand, problem.before.boundary);
+  });
+  const bool writes_across = is_interleaved(problem.result, problem.after.boundary);
+
+  const int64_t pitches[] = {pitch_of(std::max(input_bytes(first), input_bytes(last))),
+                             pitch_of(std::max(output_bytes(first), output_bytes(last)))};
+  const int64_t row_bytes = std::max(pitches[0], pitches[1]);
+  int64_t lanes = vector_bytes / size_of(first.precision);
+  if (reads_across || writes_across) {
+    while (lanes > 1 && lanes * row_bytes > most_bytes_for_lines) lanes /= 2;
+  } else if (lanes * row_bytes > most_bytes_for_lanes) {
+    lanes = 1;
+  }
+  const int64_t most_rows = std::max<int64_t>(block_bytes / row_bytes / lanes, 1) * lanes;
+
+  const int64_t all_rows =
+      std::reduce(problem.rows.begin(), problem.rows.end(), int64_t{1}, std::multiplies());
+  const int64_t run = problem.rows.empty() ? 1 : problem.rows[0];
+  CpuBlocks blocks{.group_rows = run >= most_rows ? run : all_rows};
+  blocks.groups = all_rows / blocks.group_rows;
+  blocks.rows = elementwise::even_part(blocks.group_rows, most_rows, lanes);
+
+  // A transform can work on the caller's arrays if a block has one stride between its rows.
+  const bool is_strided = blocks.group_rows == run;
+  const bool interleaves = blocks.rows > 1 && reads_across && writes_across;
+  const auto buffered = [&](const FftProblem& transform) {
+    return BlockTransform{
+        in_buffer(transform.input_type, transform.input_count, blocks.rows, interleaves),
+        in_buffer(transform.output_type(), transform.stored_length(), blocks.rows, interleaves)};
+  };
+  blocks.forward = buffered(first);
+  if (problem.round_trip) blocks.inverse = buffered(last);
+  if (is_strided && is_plain(problem.before) && !problem.before.operands[0].is_number)
+    blocks.forward.from = in_place(problem.before.operands[0]);
+  if (is_strided && is_plain(problem.after) && problem.kept == last.stored_length())
+    (blocks.inverse ? *blocks.inverse : blocks.forward).to = in_place(problem.result);
+
+  const bool is_used[] = {blocks.inverse || blocks.forward.from.is_buffer, blocks.forward.to.is_buffer};
+  for (int buffer = 0; buffer < 2; ++buffer)
+    blocks.buffer_bytes[buffer] = is_used[buffer] ? round_up<int64_t>(blocks.rows * pitches[buffer], 64) : 0;
+  return blocks;
+}
+
+}  // namespace tilewave::fusion
