@@ -47,6 +47,11 @@ const Framework& framework_of(nb::handle object) {
   return !object.is_type() && nb::hasattr(object, "__dlpack__") ? dlpack_framework() : numpy_framework();
 }
 
+nb::handle needs_custom_op() {
+  static PyObject* const type = PyErr_NewException("tilewave._core.NeedsCustomOp", PyExc_ValueError, nullptr);
+  return type;
+}
+
 std::string str_of(nb::handle object) {
   const nb::object string = checked(PyObject_Str(object.ptr()));
   const nb::object bytes = checked(PyUnicode_AsEncodedString(string.ptr(), "utf-8", "backslashreplace"));

@@ -63,6 +63,10 @@ class Framework {
 /// The framework of `object`. NumPy's takes whatever no other does, such as lists and scalars.
 const Framework& framework_of(nb::handle object);
 
+/// The Python exception for a tensor that is more than its memory, such as one that requires grad. Operations
+/// catch it and call their custom op in tilewave.torch instead. It is a ValueError to those that have none.
+nb::handle needs_custom_op();
+
 /// The result of a C API call that returns a new reference, or null with an exception set.
 inline nb::object checked(PyObject* result) {
   if (result == nullptr) throw nb::python_error();
