@@ -4,7 +4,7 @@ namespace tilewave::cpu::attention {
 namespace {
 
 void cast(Loop loop, Strided target, Strided source, std::int64_t columns, std::int64_t rows) {
-  const Rows operands[] = {{target.data, target.row_stride}, {source.data, source.row_stride}};
+  const Rows operands[] = {{target.data, target.row_stride, true}, {source.data, source.row_stride, true}};
   loop(operands, columns, rows);
 }
 
