@@ -33,7 +33,7 @@ target_compile_definitions(tilewave_internal INTERFACE
 # Kernels are compiled at run time, from a copy of these headers inside the library.
 file(GLOB_RECURSE device_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      src/math/*.hpp src/cuda/device/*.hpp include/tilewave/tile/*.hpp)
-list(APPEND device_headers include/tilewave/dtype.hpp)
+list(APPEND device_headers include/tilewave/dtype.hpp include/tilewave/padding.hpp)
 set(embedded_headers ${PROJECT_BINARY_DIR}/embedded_headers.cpp)
 add_custom_command(
   OUTPUT ${embedded_headers}

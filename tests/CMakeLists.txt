@@ -16,7 +16,7 @@ function(add_sharded_test name)
 endfunction()
 
 # One program per folder, so that work on one part links only that part's tests.
-foreach(suite core math plan cpu cuda fft elementwise tile matmul attention faults c)
+foreach(suite core math plan cpu cuda fft elementwise tile matmul attention fusion faults c)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   if(sources)
     add_executable(${suite}_tests ${sources})
@@ -33,3 +33,4 @@ foreach(suite core math plan cpu cuda fft elementwise tile matmul attention faul
       FAIL_REGULAR_EXPRESSION "there is no GPU to test")
   endif()
 endforeach()
+target_sources(fusion_tests PRIVATE fft/expected.cpp fft/test_array.cpp)

@@ -19,6 +19,7 @@
 #include "tilewave/elementwise.hpp"
 #include "tilewave/fft.hpp"
 #include "tilewave/matmul.hpp"
+#include "tilewave/padding.hpp"
 
 namespace tilewave {
 
@@ -152,14 +153,6 @@ TILEWAVE_EXPORT Value swap_axes(const Value& x, std::int64_t first, std::int64_t
 TILEWAVE_EXPORT Value broadcast_to(const Value& x, const Dims& shape);
 /// Replaces `axis` by two: all whole frames that start at a multiple of `hop`, and their `length` samples.
 TILEWAVE_EXPORT Value frames(const Value& x, std::int64_t axis, std::int64_t length, std::int64_t hop);
-
-/// What lies beyond the ends of 1 2 3.
-enum class Padding : std::uint8_t {
-  zeros,    ///< 0 0 | 1 2 3 | 0 0
-  reflect,  ///< 3 2 | 1 2 3 | 2 1
-  edge,     ///< 1 1 | 1 2 3 | 3 3
-  wrap,     ///< 2 3 | 1 2 3 | 1 2
-};
 
 /// A negative count crops. `reflect` and `wrap` go through x at most once on each side.
 TILEWAVE_EXPORT Value pad(const Value& x, std::int64_t axis, std::int64_t before, std::int64_t after,

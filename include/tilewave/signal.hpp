@@ -11,6 +11,7 @@ namespace tilewave::signal {
 struct StftOptions {
   std::int64_t n_fft = 0;
   std::optional<std::int64_t> hop_length{};  ///< By default n_fft / 4.
+  std::optional<std::int64_t> win_length{};  ///< The window's length. Without one, that many ones are used.
   bool center = true;                        ///< Whether the signal is padded by n_fft / 2 on each side.
   Padding pad_mode = Padding::reflect;
   bool normalized = false;         ///< Whether bins are divided by sqrt(n_fft).
@@ -23,6 +24,7 @@ TILEWAVE_EXPORT Value stft(const Value& x, const std::optional<Value>& window, c
 struct IstftOptions {
   std::int64_t n_fft = 0;
   std::optional<std::int64_t> hop_length{};
+  std::optional<std::int64_t> win_length{};
   bool center = true;
   bool normalized = false;
   std::optional<bool> onesided{};        ///< By default, whether there are fewer than n_fft bins.

@@ -1,14 +1,12 @@
 #include "tilewave/elementwise.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <numeric>
 
 #include "api/elementwise_allocating.hpp"
+#include "api/elementwise_numbers.hpp"
 #include "core/cache.hpp"
 #include "core/text.hpp"
-#include "cpu/convert.hpp"
 #include "plan/elementwise/broadcast.hpp"
 
 namespace tilewave::elementwise {
@@ -69,14 +67,7 @@ Request cast_request(const Operand& x, const Layout& out) {
 }
 
 Number number_of(const Request& request, int input) {
-  Scalar scalar = request.operands[input].scalar;
-  if (request.signature.saturates) {
-    scalar = Scalar(std::copysign(std::numeric_limits<double>::infinity(), approximate(scalar)));
-  }
-  Number number{};
-  const cpu::Converter convert(scalar.held(), request.signature.operands[input]);
-  convert(static_cast<const std::byte*>(scalar.data()), size_of(scalar.held()), number.data(), 1);
-  return number;
+  return number_in(request.signature, input, request.operands[input].scalar);
 }
 
 void run_prepared(const Prepared& prepared, const Request& request, void* out, const Context& context) {

@@ -25,4 +25,8 @@ FftCall checked_call(const Question& question, const Layout& x);
 
 Layout result_of(const FftCall& call, const Layout& x);
 
+/// How far fftshift or ifftshift moves the elements forward along each axis.
+Dims checked_shifts(std::string_view operation, bool is_inverse, const Layout& x,
+                    const std::optional<Dims>& axes);
+
 }  // namespace tilewave::fft

@@ -1,4 +1,5 @@
 // fftshift and ifftshift, as strided copies.
+#include "api/fft_call.hpp"
 #include "api/overlap.hpp"
 #include "core/text.hpp"
 #include "tilewave/elementwise.hpp"
@@ -41,6 +42,16 @@ void shift(std::string_view operation, bool is_inverse, const ConstView& x, cons
            const std::optional<Dims>& axes, const Context& context) {
   check_layout(operation, "x", x);
   check_out(operation, out, x);
+  const Dims shifts = checked_shifts(operation, is_inverse, x, axes);
+  if (x.element_count() == 0) return;
+  if (!overlap(x.data, span_of(x), out.data, span_of(out))) return roll(x, out, shifts, 0, context);
+  roll({x, InputCopy(x.data, span_of(x), x.device, context).data()}, out, shifts, 0, context);
+}
+
+}  // namespace
+
+Dims checked_shifts(std::string_view operation, bool is_inverse, const Layout& x,
+                    const std::optional<Dims>& axes) {
   Dims shifts = x.shape;
   std::ranges::fill(shifts, 0);
   for (int i = 0; i < (axes ? axes->size() : x.rank()); ++i) {
@@ -53,12 +64,8 @@ void shift(std::string_view operation, bool is_inverse, const ConstView& x, cons
     const std::int64_t extent = x.shape[axis];
     if (extent > 0) shifts[axis] = (shifts[axis] + (is_inverse ? extent - extent / 2 : extent / 2)) % extent;
   }
-  if (x.element_count() == 0) return;
-  if (!overlap(x.data, span_of(x), out.data, span_of(out))) return roll(x, out, shifts, 0, context);
-  roll({x, InputCopy(x.data, span_of(x), x.device, context).data()}, out, shifts, 0, context);
+  return shifts;
 }
-
-}  // namespace
 
 void fftshift(const ConstView& x, const View& out, const std::optional<Dims>& axes, const Context& context) {
   shift("fft.fftshift", false, x, out, axes, context);

@@ -25,27 +25,6 @@ double scale_of(const FftCall& call, std::int64_t length) {
   return is_inverse(call.kind) == (call.norm == fft::Norm::backward) ? 1 / static_cast<double>(length) : 1;
 }
 
-/// What the call does along one axis, apart from the layout.
-FftProblem transform_of(const FftCall& call, std::int64_t length, bool is_last_listed) {
-  if (is_trig(call.kind)) {
-    const bool swaps_type = is_inverse(call.kind) && (call.type == 2 || call.type == 3);
-    const TrigTransform trig{call.kind == Kind::dst || call.kind == Kind::idst,
-                             swaps_type ? 5 - call.type : call.type, call.orthogonalize, length};
-    const TrigRecipe recipe = recipe_of(trig);
-    return {.kind = recipe.kind,
-            .length = recipe.length,
-            .scale = scale_of(call, logical_length(trig)),
-            .trig = trig};
-  }
-  Kind kind = is_inverse(call.kind) ? Kind::ifft : Kind::fft;
-  if (is_last_listed && gives_half_spectrum(call.kind)) kind = Kind::rfft;
-  if (is_last_listed && takes_half_spectrum(call.kind)) kind = Kind::irfft;
-  return {.kind = kind,
-          .length = length,
-          .scale = scale_of(call, length),
-          .conjugates_bins = is_last_listed && (call.kind == Kind::hfft || call.kind == Kind::ihfft)};
-}
-
 /// Gives a problem its layout. Its batch leaves out `other_axis` too.
 FftProblem placed(FftProblem problem, const Layout& source, const Layout& target, int axis,
                   int other_axis = -1) {
@@ -88,6 +67,26 @@ Layout workspace_like(const Layout& out, const Dims& shape) {
 }
 
 }  // namespace
+
+FftProblem transform_of(const FftCall& call, std::int64_t length, bool is_last_listed) {
+  if (is_trig(call.kind)) {
+    const bool swaps_type = is_inverse(call.kind) && (call.type == 2 || call.type == 3);
+    const TrigTransform trig{call.kind == Kind::dst || call.kind == Kind::idst,
+                             swaps_type ? 5 - call.type : call.type, call.orthogonalize, length};
+    const TrigRecipe recipe = recipe_of(trig);
+    return {.kind = recipe.kind,
+            .length = recipe.length,
+            .scale = scale_of(call, logical_length(trig)),
+            .trig = trig};
+  }
+  Kind kind = is_inverse(call.kind) ? Kind::ifft : Kind::fft;
+  if (is_last_listed && gives_half_spectrum(call.kind)) kind = Kind::rfft;
+  if (is_last_listed && takes_half_spectrum(call.kind)) kind = Kind::irfft;
+  return {.kind = kind,
+          .length = length,
+          .scale = scale_of(call, length),
+          .conjugates_bins = is_last_listed && (call.kind == Kind::hfft || call.kind == Kind::ihfft)};
+}
 
 std::vector<Sweep> sweeps_of(const FftCall& call, const Layout& x, const Layout& out) {
   if (call.axes.empty()) {

@@ -31,6 +31,9 @@ constexpr bool takes_half_spectrum(fft::Kind kind) {
   return kind == fft::Kind::irfft || kind == fft::Kind::hfft;
 }
 
+/// What the call does along one axis, apart from the layout.
+FftProblem transform_of(const FftCall& call, std::int64_t length, bool is_last_listed);
+
 struct Sweep {
   enum class Memory : std::uint8_t { input, output, workspace };
 

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "plan/fusion/index_map.hpp"
 #include "tilewave/graph.hpp"
 
 namespace tilewave::fusion {
@@ -32,21 +33,6 @@ struct Apply {
 /// To the node's type. The argument broadcasts to the node's shape.
 struct Cast {
   bool operator==(const Cast&) const = default;
-};
-
-/// Where the indices of one space lead in another: a slice, a transposition, a broadcast, frames, or several.
-struct IndexMap {
-  /// What one step along an axis of the first space does in the second.
-  struct Move {
-    int axis = -1;  ///< -1 if nothing.
-    std::int64_t step = 0;
-    bool operator==(const Move&) const = default;
-  };
-
-  PerAxis<Move> moves;
-  Dims starts;  ///< Where the first space's origin is in the second.
-
-  bool operator==(const IndexMap&) const = default;
 };
 
 /// The argument's elements under other indices. Each node does one thing: it is a slice of one axis, a
@@ -110,6 +96,7 @@ struct Node {
   const What* as() const {
     return std::get_if<What>(&what);
   }
+  bool is_elementwise() const { return as<Apply>() != nullptr || as<Cast>() != nullptr; }
   bool operator==(const Node&) const = default;
 };
 

@@ -109,6 +109,9 @@ class Executor {
   virtual std::string describe() const = 0;
   /// The size of the tables it keeps alive, which bounds how many plans are cached.
   virtual std::size_t table_bytes() const { return 0; }
+  /// Its passes over memory, and the bytes that they move between one another.
+  virtual int kernel_count() const { return 1; }
+  virtual std::int64_t inner_bytes() const { return 0; }
 };
 
 }  // namespace tilewave::fusion

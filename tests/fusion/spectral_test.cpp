@@ -1,0 +1,137 @@
+// Work before, between and after transforms, with every algorithm.
+#include <complex>
+
+#include "fusion/graph_check.hpp"
+
+namespace tilewave::test {
+namespace {
+
+using FusedTransform = OnEachDevice;
+INSTANTIATE_ON_EACH_DEVICE(FusedTransform);
+
+constexpr DType f32 = DType::float32;
+constexpr DType c64 = DType::complex64;
+
+GraphCase matched_filter(std::int64_t n, std::int64_t rows = 3, DType precision = f32) {
+  return {{{DType::int16, {rows, n}}, {complex_of(precision), {n}}}, [=](const Values& in) -> Values {
+            return {abs(fft::ifft(fft::fft(astype(in[0], complex_of(precision))) * in[1]))};
+          }};
+}
+
+/// Of `count` samples, padded to n and cropped again, with a filter for each of two channels.
+GraphCase real_convolution(std::int64_t n, std::int64_t count, DType type = f32,
+                           const Arrangement& arrangement = {}) {
+  return {{{type, {n < 1000 ? 9 : 1, 2, count}, arrangement}, {complex_of(type), {2, n / 2 + 1}}},
+          [=](const Values& in) -> Values {
+            const Value full = fft::irfft(fft::rfft(in[0], {.n = n}) * in[1], {.n = n});
+            return {astype(slice(full, -1, {0, count}), type)};
+          },
+          1,
+          arrangement};
+}
+
+/// With an operand and a number on each side, and a crop.
+GraphCase with_both_sides(fft::Kind kind, std::int64_t n, std::int64_t axis = 1,
+                          const Arrangement& arrangement = {}) {
+  const DType type = kind == fft::Kind::rfft || kind >= fft::Kind::dct ? f32 : c64;
+  const std::int64_t count = kind == fft::Kind::irfft ? n / 2 : n - 1;
+  return {{{type, {3, count, 2}, arrangement}, {DType::float16, {count, 1}}, {f32, {3, 1, 1}}},
+          [=](const Values& in) -> Values {
+            const Value points = swap_axes(in[0] * in[1] + 0.25, 1, axis);
+            return {swap_axes(slice(fft::transform(kind, points, {.n = n, .axis = axis}), axis, {1, -1}), 1,
+                              axis) *
+                        in[2] -
+                    1};
+          },
+          1,
+          arrangement};
+}
+
+TEST_P(FusedTransform, MatchedFilter) {
+  EXPECT_TRUE(works(matched_filter(4096)));
+  EXPECT_TRUE(works(matched_filter(12, 70, DType::float64)));
+}
+
+TEST_P(FusedTransform, RealConvolution) {
+  EXPECT_TRUE(works(real_convolution(2048, 1024, DType::bfloat16)));
+  EXPECT_TRUE(works(real_convolution(90, 77)));
+  EXPECT_TRUE(works(real_convolution(16, 16, DType::float64)));
+}
+
+TEST_P(FusedTransform, RealConvolutionOfOddLength) { EXPECT_TRUE(works(real_convolution(315, 100))); }
+
+TEST_P(FusedTransform, RoundTripsOfSeveralPasses) {
+  EXPECT_TRUE(works(matched_filter(40000, 1)));
+  EXPECT_TRUE(works(real_convolution(1 << 17, 1 << 16)));
+}
+
+TEST_P(FusedTransform, ARoundTripAlongColumns) {
+  EXPECT_TRUE(works(real_convolution(120, 120, f32, {.transposed = true})));
+}
+
+TEST_P(FusedTransform, MisalignedArrays) {
+  EXPECT_TRUE(works(real_convolution(64, 32, f32, {.gap = 2, .offset = 1})));
+}
+
+TEST_P(FusedTransform, AGpuSplitsARoundTripOfPrimeLength) {
+  GraphCase prime = matched_filter(257);
+  prime.stages = GetParam().is_cpu() ? 1 : 2;
+  EXPECT_TRUE(works(prime));
+}
+
+TEST_P(FusedTransform, SidesOfEachFormat) {
+  EXPECT_TRUE(works(with_both_sides(fft::Kind::rfft, 166, 2)));
+  EXPECT_TRUE(works(with_both_sides(fft::Kind::irfft, 100)));
+  EXPECT_TRUE(works(with_both_sides(fft::Kind::dct, 30, 2)));
+}
+
+TEST_P(FusedTransform, TheMiddleNeedNotBeLinear) {
+  EXPECT_TRUE(works({{{f32, {4, 200}}, {f32, {4, 1}}},
+                     [](const Values& in) -> Values {
+                       const Value bins = fft::rfft(in[0], {.norm = fft::Norm::ortho});
+                       return {fft::irfft(bins / (abs(bins) + exp(in[1])) + std::complex(0.5, 2.0))};
+                     },
+                     2}));
+}
+
+TEST_P(FusedTransform, MagnitudesNeitherOverflowNorUnderflow) {
+  for (const double size : {1e30, 1e-30}) {
+    EXPECT_TRUE(
+        works({{{c64, {2, 8}}}, [=](const Values& in) -> Values { return {abs(fft::fft(in[0] * size))}; }}));
+  }
+}
+
+TEST_P(FusedTransform, FramesOfAPaddedSignal) {
+  for (const Padding mode : {Padding::reflect, Padding::zeros, Padding::edge, Padding::wrap}) {
+    EXPECT_TRUE(works({{{f32, {2, 1000}}, {f32, {100}}}, [=](const Values& in) -> Values {
+                         const Value bins = signal::stft(in[0] + 1, in[1],
+                                                         {.n_fft = 100, .hop_length = 40, .pad_mode = mode});
+                         return {pow(abs(slice(bins, -1, {0, -1})), 2)};
+                       }}));
+    if (mode == Padding::zeros && !is_quick()) break;
+  }
+}
+
+TEST_P(FusedTransform, ManyLengthsAndLayouts) {
+  if (!is_quick()) GTEST_SKIP() << "the emulator would take minutes";
+  for (const std::int64_t n : {4, 6, 9, 30, 64, 250, 1001, 1024, 6000, 16384, 32768, 50625, 66150}) {
+    EXPECT_TRUE(works(matched_filter(n, 2))) << n;
+    EXPECT_TRUE(works(real_convolution(n, n / 2))) << n;
+    EXPECT_TRUE(works(real_convolution(n, n - 1, DType::float64, {.transposed = n < 2000, .step = -1}))) << n;
+  }
+  for (const std::int64_t n : {7, 257, 1018, 48000, 20011}) {
+    for (const fft::Kind kind : {fft::Kind::ifft, fft::Kind::rfft, fft::Kind::irfft})
+      EXPECT_TRUE(works(with_both_sides(kind, n, 1 + n % 2, {.transposed = n > 1000}))) << n;
+  }
+}
+
+TEST_P(FusedTransform, ThreePassesEachWay) {
+  if (GetParam().is_cpu() || is_emulated()) GTEST_SKIP() << "only a real GPU has the time and the need";
+  EXPECT_TRUE(works({{{f32, {1 << 24}}}, [](const Values& in) -> Values {
+                       const Value bins = fft::rfft(in[0]);
+                       return {fft::irfft(bins * std::complex(0.0, 1.0) + 1000)};
+                     }}));
+}
+
+}  // namespace
+}  // namespace tilewave::test
