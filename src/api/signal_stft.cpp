@@ -149,7 +149,10 @@ Value istft(const Value& spectrum, const std::optional<Value>& window, const Ist
 
   const fft::Kind kind = options.return_complex ? fft::Kind::ifft : fft::Kind::irfft;
   Value cut = fft::transform(kind, swap_axes(spectrum, -1, -2), transform_options(n_fft, options.normalized));
-  const Value weights = taper ? centred(*taper, n_fft) : ones(spectrum, n_fft);
+  Value weights = taper ? centred(*taper, n_fft) : ones(spectrum, n_fft);
+  // Or the envelope would be summed in the window's precision only.
+  if (spectrum.dtype() == DType::complex128)
+    weights = astype(weights, is_complex(weights.dtype()) ? DType::complex128 : DType::float64);
   if (taper) cut = cut * weights;
   const Value sum = overlap_add(cut, -2, coverage.hop, -coverage.first, coverage.count);
   return pad(sum / envelope_of(weights, coverage), -1, 0,
