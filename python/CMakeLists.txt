@@ -16,7 +16,7 @@ find_python_package(nanobind_folder nanobind)
 find_python_package(dlpack_folder tvm_ffi)
 find_package(nanobind CONFIG REQUIRED PATHS ${nanobind_folder}/cmake NO_DEFAULT_PATH)
 
-file(GLOB sources CONFIGURE_DEPENDS arrays/*.cpp bindings/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS arrays/*.cpp bindings/*.cpp tracing/*.cpp)
 nanobind_add_module(tilewave_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
 target_include_directories(tilewave_python PRIVATE .)
 target_include_directories(tilewave_python SYSTEM PRIVATE ${dlpack_folder}/include ${Python_NumPy_INCLUDE_DIRS})

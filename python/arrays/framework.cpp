@@ -35,6 +35,8 @@ Known known_frameworks[] = {{"torch", "Tensor", make_torch_framework},
 
 }  // namespace
 
+nb::object Framework::dtype_object(DType type) const { return nb::borrow(numpy_dtype_of(type)); }
+
 const Framework& framework_of(nb::handle object) {
   if (is_numpy_array(object)) return numpy_framework();
   for (const Known& known : known_frameworks) {

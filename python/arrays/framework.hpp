@@ -53,6 +53,9 @@ class Framework {
   /// Follows a write to `operand`, which describes the caller's `out`.
   virtual void finish_writing(nb::handle /*out*/, const Operand& /*operand*/) const {}
 
+  /// What its arrays give as their `dtype`. By default NumPy's.
+  virtual nb::object dtype_object(DType type) const;
+
   /// The stream on which the framework's arrays on a GPU are ready.
   virtual void* stream(Device /*device*/) const { return nullptr; }
 
@@ -66,6 +69,10 @@ const Framework& framework_of(nb::handle object);
 /// The Python exception for a tensor that is more than its memory, such as one that requires grad. Operations
 /// catch it and call their custom op in tilewave.torch instead. It is a ValueError to those that have none.
 nb::handle needs_custom_op();
+
+/// The class of the values that tilewave.fuse traces, which belong to no framework.
+inline PyTypeObject* traced_type = nullptr;
+inline bool is_traced(nb::handle object) { return Py_TYPE(object.ptr()) == traced_type; }
 
 /// The result of a C API call that returns a new reference, or null with an exception set.
 inline nb::object checked(PyObject* result) {

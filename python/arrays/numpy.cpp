@@ -120,6 +120,15 @@ bool is_numpy_array(nb::handle object) { return PyArray_Check(object.ptr()); }
 
 bool is_numpy_scalar(nb::handle object) { return PyArray_IsScalar(object.ptr(), Generic); }
 
+bool is_torch_dtype(nb::handle object) { return std::string_view(type_name_of(object)) == "torch.dtype"; }
+
+bool is_dtype(nb::handle object) {
+  if (!object.is_type()) return PyArray_DescrCheck(object.ptr()) || is_torch_dtype(object);
+  auto* type = reinterpret_cast<PyTypeObject*>(object.ptr());
+  return type == &PyBool_Type || type == &PyLong_Type || type == &PyFloat_Type || type == &PyComplex_Type ||
+         PyType_IsSubtype(type, &PyGenericArrType_Type) != 0;
+}
+
 nb::handle numpy_dtype_of(DType type) {
   static nb::handle dtypes[dtype_count];
   nb::handle& dtype = dtypes[static_cast<int>(type)];
@@ -139,7 +148,7 @@ DType element_type_of(nb::handle dtype, const Parameter& parameter) {
 
 DType dtype_from(nb::handle object, const Parameter& parameter) {
   std::optional<DType> type;
-  if (PyUnicode_Check(object.ptr()) || std::string_view(type_name_of(object)) == "torch.dtype") {
+  if (PyUnicode_Check(object.ptr()) || is_torch_dtype(object)) {
     type = dtype_named(str_of(object));
   }
   if (PyArray_Descr* descriptor = nullptr; !type && !object.is_none()) {

@@ -12,6 +12,10 @@ const Framework& numpy_framework();
 bool is_numpy_array(nb::handle object);
 bool is_numpy_scalar(nb::handle object);
 
+bool is_torch_dtype(nb::handle object);
+/// Whether it is a dtype of NumPy or PyTorch, or a class of numbers that serves as one.
+bool is_dtype(nb::handle object);
+
 /// bfloat16 and float8 need the package ml_dtypes.
 nb::handle numpy_dtype_of(DType type);
 

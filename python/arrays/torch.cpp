@@ -71,6 +71,8 @@ class Torch final : public Framework {
     }
   }
 
+  nb::object dtype_object(DType type) const override { return dtypes_[static_cast<int>(type)]; }
+
   void* stream(Device device) const override {
     if (exchange_ == nullptr) {
       return PyLong_AsVoidPtr(

@@ -3,7 +3,7 @@
 #include "arrays/call.hpp"
 #include "arrays/numpy.hpp"
 #include "bindings/families.hpp"
-#include "bindings/function.hpp"
+#include "bindings/traced.hpp"
 
 namespace tilewave::python {
 namespace {
@@ -54,49 +54,75 @@ AttentionOptions options_of(const Arguments& arguments, int first) {
 }
 
 /// NumPy reads Python's floats as float64, which attention does not take, so they become float32.
-ConstView read(Call& call, const Arguments& arguments, int index) {
+nb::object array_of(const Arguments& arguments, int index) {
   const nb::handle object = arguments[index];
-  const std::string_view name = arguments.parameter(index).name;
-  const View& view = call.input(object, name);
-  if (view.dtype != DType::float64 || !(is_sequence(object) || PyFloat_CheckExact(object.ptr()))) return view;
-  return call.input(numpy_view_of(view, object).attr("astype")(numpy_dtype_of(DType::float32)), name);
+  if (!is_sequence(object) && !PyFloat_CheckExact(object.ptr())) return nb::borrow(object);
+  Operand list;
+  numpy_framework().describe(object, arguments.parameter(index), list);
+  return list.view.dtype == DType::float64 ? list.owner.attr("astype")(numpy_dtype_of(DType::float32))
+                                           : list.owner;
 }
 
 /// An array that not every form takes, and its place in the signature.
 struct Extra {
   int index;
-  std::optional<ConstView> AttentionInputs::* member;
+  std::optional<ConstView> AttentionInputs::* view;
+  std::optional<Value> AttentionValues::* value;
   bool is_required;
 };
 
+/// Reads the arrays as views or as values, whichever `member` of an Extra names.
+template <class Inputs, class Member, class Read>
+Inputs inputs_of(const Arguments& arguments, int first_option, std::initializer_list<Extra> extras,
+                 Member member, const Read& read) {
+  const auto input = [&](int index) { return read(array_of(arguments, index), index); };
+  Inputs inputs{input(q), input(k), input(v)};
+  for (const Extra& extra : extras) {
+    if (extra.is_required || arguments.has(extra.index)) inputs.*(extra.*member) = input(extra.index);
+  }
+  if (arguments.has(first_option + sinks)) inputs.sinks = input(first_option + sinks);
+  return inputs;
+}
+
 nb::object attend(const Arguments& arguments, int first_option, std::initializer_list<Extra> extras) {
   const AttentionOptions options = options_of(arguments, first_option);
-  Call call(arguments.operation());
-  AttentionInputs inputs{read(call, arguments, q), read(call, arguments, k), read(call, arguments, v)};
-  for (const Extra& extra : extras) {
-    if (extra.is_required || arguments.has(extra.index))
-      inputs.*extra.member = read(call, arguments, extra.index);
+  const bool wants_lse = arguments.has(return_lse) && flag_of(arguments, return_lse);
+  if (arguments.are_traced()) {
+    const TracedCall call(arguments, out);
+    const auto read = [&](nb::handle array, int index) { return call.input(array, index); };
+    const AttentionResults results =
+        attention(inputs_of<AttentionValues>(arguments, first_option, extras, &Extra::value, read), options);
+    return wants_lse ? nb::make_tuple(call.result(results.out), call.result(results.lse))
+                     : call.result(results.out);
   }
-  if (arguments.has(first_option + sinks)) inputs.sinks = read(call, arguments, first_option + sinks);
 
+  Call call(arguments.operation());
+  const auto read = [&](nb::handle array, int index) -> ConstView {
+    return call.input(array, arguments.parameter(index).name);
+  };
+  const auto inputs = inputs_of<AttentionInputs>(arguments, first_option, extras, &Extra::view, read);
   const AttentionLayouts layouts = attention_layouts(inputs, options);
   AttentionOutputs outputs{arguments.has(out) ? call.write_to(arguments[out]) : call.allocate(layouts.out)};
-  if (arguments.has(return_lse) && flag_of(arguments, return_lse)) outputs.lse = call.allocate(layouts.lse);
+  if (wants_lse) outputs.lse = call.allocate(layouts.lse);
   return call.run([&](const Context& context) { attention(inputs, outputs, options, context); });
 }
 
 nb::object attend_dense(const Arguments& arguments) {
-  return attend(arguments, 4, {{3, &AttentionInputs::mask, false}, {9, &AttentionInputs::kv_lengths, false}});
+  return attend(arguments, 4,
+                {{3, &AttentionInputs::mask, &AttentionValues::mask, false},
+                 {9, &AttentionInputs::kv_lengths, &AttentionValues::kv_lengths, false}});
 }
 
 nb::object attend_packed(const Arguments& arguments) {
   return attend(arguments, 5,
-                {{3, &AttentionInputs::q_offsets, true}, {4, &AttentionInputs::kv_offsets, true}});
+                {{3, &AttentionInputs::q_offsets, &AttentionValues::q_offsets, true},
+                 {4, &AttentionInputs::kv_offsets, &AttentionValues::kv_offsets, true}});
 }
 
 nb::object attend_paged(const Arguments& arguments) {
   return attend(arguments, 5,
-                {{3, &AttentionInputs::page_table, true}, {4, &AttentionInputs::kv_lengths, true}});
+                {{3, &AttentionInputs::page_table, &AttentionValues::page_table, true},
+                 {4, &AttentionInputs::kv_lengths, &AttentionValues::kv_lengths, true}});
 }
 
 constexpr const char* dense_doc = R"(softmax(scale * q @ k.T + mask) @ v, without the scores in memory.

@@ -6,41 +6,25 @@
 #include "arrays/call.hpp"
 #include "arrays/numpy.hpp"
 #include "bindings/families.hpp"
-#include "bindings/function.hpp"
+#include "bindings/numbers.hpp"
+#include "bindings/traced.hpp"
 #include "plan/elementwise/traits.hpp"
 
 namespace tilewave::python {
 namespace {
 
-using elementwise::Scalar;
-
-Scalar integer_of(nb::handle object, const Parameter& parameter) {
-  int overflow = 0;
-  const long long value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
-  if (overflow == 0) return Scalar(value);
-  const unsigned long long large = PyLong_AsUnsignedLongLong(object.ptr());
-  if (PyErr_Occurred() == nullptr) return Scalar(large);
-  PyErr_Clear();
-  const double nearest = PyLong_AsDouble(object.ptr());
-  if (PyErr_Occurred() == nullptr) return Scalar::huge_integer(nearest);
-  PyErr_Clear();
-  parameter.refuse(ErrorKind::value, "is an integer beyond the range of every type");
-}
-
-/// NumPy's scalars have types of their own, although two of them derive from Python's, so they go as arrays.
 elementwise::Operand operand_of(Call& call, nb::handle object, const Parameter& parameter) {
-  PyObject* pointer = object.ptr();
-  if (PyBool_Check(pointer)) return pointer == Py_True;
-  if (PyLong_Check(pointer)) return integer_of(object, parameter);
-  if (PyFloat_CheckExact(pointer)) return PyFloat_AS_DOUBLE(pointer);
-  if (PyComplex_CheckExact(pointer)) {
-    return std::complex<double>(PyComplex_RealAsDouble(pointer), PyComplex_ImagAsDouble(pointer));
-  }
+  if (const std::optional<elementwise::Scalar> number = number_of(object, parameter)) return *number;
   return call.input(object, parameter.name);
 }
 
 nb::object apply(Operation operation, const Arguments& arguments) {
   const int arity = elementwise::traits_of(operation).arity;
+  if (arguments.are_traced()) {
+    refuse_out_when_traced(arguments, arity);
+    const nb::handle operands[] = {arguments[0], arguments[1], arguments[2]};
+    return apply_traced(operation, elementwise::List<nb::handle>(operands, arity));
+  }
   Call call(arguments.operation());
   elementwise::Operand held[] = {0, 0, 0};
   for (int i = 0; i < arity; ++i) held[i] = operand_of(call, arguments[i], arguments.parameter(i));
@@ -64,6 +48,10 @@ nb::object cast(const Arguments& arguments) {
   const DType type = dtype_from(arguments[dtype], arguments.parameter(dtype));
   const auto chosen =
       static_cast<elementwise::Order>(arguments.has(order) ? arguments.choice(order, {"K", "C", "F"}) : 0);
+  if (arguments.are_traced()) {
+    const TracedCall call(arguments, out);
+    return call.result(astype(call.input(x), type, chosen));
+  }
   Call call(arguments.operation());
   const ConstView input = call.input(arguments[x], "x");
   const View& output = arguments.has(out) ? call.write_to(arguments[out])

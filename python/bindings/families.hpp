@@ -12,5 +12,8 @@ void bind_elementwise(nb::module_& module);
 void bind_fft(nb::module_& module);
 void bind_matmul(nb::module_& module);
 void bind_attention(nb::module_& module);
+void bind_signal(nb::module_& module);
+void bind_traced(nb::module_& module);
+void bind_fuse(nb::module_& module);
 
 }  // namespace tilewave::python

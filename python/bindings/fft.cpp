@@ -7,7 +7,7 @@
 #include "arrays/call.hpp"
 #include "bindings/families.hpp"
 #include "bindings/fft_forms.hpp"
-#include "bindings/function.hpp"
+#include "bindings/traced.hpp"
 #include "core/parallel.hpp"
 
 namespace tilewave::python {
@@ -15,34 +15,6 @@ namespace {
 
 int small_integer(const Arguments& arguments, int index) {
   return static_cast<int>(std::clamp<std::int64_t>(arguments.integer(index), INT_MIN, INT_MAX));
-}
-
-bool truth_of(nb::handle object) {
-  const int truth = PyObject_IsTrue(object.ptr());
-  if (truth < 0) throw nb::python_error();
-  return truth != 0;
-}
-
-/// An argument that is None, an integer, or an iterable of integers.
-std::optional<Dims> integers(const Arguments& arguments, int index) {
-  if (!arguments.has(index)) return std::nullopt;
-  const nb::object iterator = nb::steal(PyObject_GetIter(arguments[index].ptr()));
-  if (!iterator.is_valid()) {
-    PyErr_Clear();
-    return Dims{arguments.integer(index)};
-  }
-  Dims values;
-  for (const nb::handle item : iterator) {
-    if (values.size() == max_rank)
-      arguments.parameter(index).refuse(ErrorKind::value, "has more than ", max_rank, " entries");
-    if (PyIndex_Check(item.ptr()) == 0) {
-      arguments.parameter(index).refuse(ErrorKind::type, "must hold integers, but is ",
-                                        repr_of(arguments[index]));
-    }
-    values.push_back(PyNumber_AsSsize_t(item.ptr(), nullptr));
-    if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  }
-  return values;
 }
 
 fft::Options along_one_axis(const Arguments& arguments, int n) {
@@ -54,7 +26,7 @@ fft::Options along_one_axis(const Arguments& arguments, int n) {
 
 fft::OptionsN over_axes(const Arguments& arguments, int s, Axes form) {
   const bool takes_last_two = form == Axes::two && !arguments[s + 1].is_valid();
-  return {integers(arguments, s), takes_last_two ? Dims{-2, -1} : integers(arguments, s + 1)};
+  return {arguments.integers(s), takes_last_two ? Dims{-2, -1} : arguments.integers(s + 1)};
 }
 
 int thread_count(const Arguments& arguments, int workers) {
@@ -70,7 +42,8 @@ int thread_count(const Arguments& arguments, int workers) {
 template <class Options>
 nb::object run(const Arguments& arguments, fft::Kind kind, int n, Options options,
                Layout (*result_layout)(fft::Kind, const Layout&, const Options&),
-               void (*transform)(fft::Kind, const ConstView&, const View&, const Options&, const Context&)) {
+               void (*transform)(fft::Kind, const ConstView&, const View&, const Options&, const Context&),
+               Value (*add_to_graph)(fft::Kind, const Value&, const Options&)) {
   constexpr int type = 1;
   const int norm = n + 2;
   const int workers = n + 4;
@@ -84,10 +57,14 @@ nb::object run(const Arguments& arguments, fft::Kind kind, int n, Options option
       arguments.parameter(plan_or_orthogonalize)
           .refuse(ErrorKind::value, "must be None: plans are made and cached automatically");
     }
-    options.orthogonalize = truth_of(arguments[plan_or_orthogonalize]);
+    options.orthogonalize = arguments.truth(plan_or_orthogonalize);
   }
   std::optional<ThreadLimit> limit;
   if (arguments.has(workers)) limit.emplace(thread_count(arguments, workers));
+  if (arguments.are_traced()) {
+    const TracedCall call(arguments, out);
+    return call.result(add_to_graph(kind, call.input(0), options));
+  }
 
   Call call(arguments.operation());
   const ConstView input = call.input(arguments[0], "x");
@@ -99,10 +76,11 @@ nb::object run(const Arguments& arguments, fft::Kind kind, int n, Options option
 nb::object transform(const Arguments& arguments, FftForm form) {
   const int n = is_trig(form.kind) ? 2 : 1;
   if (form.axes == Axes::one)
-    return run(arguments, form.kind, n, along_one_axis(arguments, n), fft::result_layout, fft::transform);
+    return run(arguments, form.kind, n, along_one_axis(arguments, n), fft::result_layout, fft::transform,
+               fft::transform);
   try {
     return run(arguments, form.kind, n, over_axes(arguments, n, form.axes), fft::result_layout_n,
-               fft::transform_n);
+               fft::transform_n, fft::transform_n);
   } catch (const Error& error) {
     // The library knows the form for two axes by the name of the form for any.
     const std::string known = text("tilewave.fft.", FftForm{form.kind, Axes::any}.name(), ": ");
@@ -153,10 +131,15 @@ nb::object explain(const Arguments& arguments) {
   return nb::str(description.c_str());
 }
 
-template <auto Shift>
+template <void (*Shift)(const ConstView&, const View&, const std::optional<Dims>&, const Context&),
+          Value (*AddToGraph)(const Value&, const std::optional<Dims>&)>
 nb::object shift(const Arguments& arguments) {
   enum : std::uint8_t { x, axes, out };
-  const std::optional<Dims> listed = integers(arguments, axes);
+  const std::optional<Dims> listed = arguments.integers(axes);
+  if (arguments.are_traced()) {
+    const TracedCall call(arguments, out);
+    return call.result(AddToGraph(call.input(x), listed));
+  }
   Call call(arguments.operation());
   const ConstView input = call.input(arguments[x], "x");
   const View& output = arguments.has(out)
@@ -166,18 +149,19 @@ nb::object shift(const Arguments& arguments) {
 }
 
 nb::object next_fast_len(const Arguments& arguments) {
-  return nb::int_(fft::next_fast_len(arguments.integer(0), arguments.has(1) && truth_of(arguments[1])));
+  return nb::int_(fft::next_fast_len(arguments.integer(0), arguments.has(1) && arguments.truth(1)));
 }
 
 }  // namespace
 
 void bind_fft(nb::module_& module) {
   define_transforms(module, std::make_index_sequence<fft_forms.size()>());
-  define<shift<fft::fftshift>>(
+  define<shift<fft::fftshift, fft::fftshift>>(
       module, "fft.fftshift(x, axes=None, *, out=None)",
       "A copy of x, of any dtype, with the zero frequency moved to the middle of axes, by default all.");
-  define<shift<fft::ifftshift>>(module, "fft.ifftshift(x, axes=None, *, out=None)",
-                                "The inverse of fftshift, from which it differs along axes of odd length.");
+  define<shift<fft::ifftshift, fft::ifftshift>>(
+      module, "fft.ifftshift(x, axes=None, *, out=None)",
+      "The inverse of fftshift, from which it differs along axes of odd length.");
   define<next_fast_len>(
       module, "fft.next_fast_len(target, real=False)",
       "The length to pad to: the one from target on that tilewave expects to transform soonest.\n\n"

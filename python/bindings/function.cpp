@@ -83,6 +83,32 @@ double Arguments::number(int index) const {
   return value;
 }
 
+std::optional<Dims> Arguments::integers(int index) const {
+  if (!has(index)) return std::nullopt;
+  const nb::object iterator = nb::steal(PyObject_GetIter((*this)[index].ptr()));
+  if (!iterator.is_valid()) {
+    PyErr_Clear();
+    return Dims{integer(index)};
+  }
+  Dims values;
+  for (const nb::handle item : iterator) {
+    if (values.size() == max_rank)
+      parameter(index).refuse(ErrorKind::value, "has more than ", max_rank, " entries");
+    if (PyIndex_Check(item.ptr()) == 0) {
+      parameter(index).refuse(ErrorKind::type, "must hold integers, but is ", repr_of((*this)[index]));
+    }
+    values.push_back(PyNumber_AsSsize_t(item.ptr(), nullptr));
+    if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  }
+  return values;
+}
+
+bool Arguments::truth(int index) const {
+  const int answer = PyObject_IsTrue(values_[index]);
+  if (answer < 0) throw nb::python_error();
+  return answer != 0;
+}
+
 int Arguments::choice(int index, std::initializer_list<const char*> names) const {
   PyObject* value = values_[index];
   const auto* found = std::ranges::find_if(names, [&](const char* name) {

@@ -1,8 +1,10 @@
 // Python functions that cost a few nanoseconds to enter, for operations whose small calls matter.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,8 +30,17 @@ class Arguments {
   std::int64_t integer(int index) const;
   /// An argument that is a real number.
   double number(int index) const;
+  /// An argument that is None, an integer, or an iterable of integers.
+  std::optional<Dims> integers(int index) const;
+  /// What Python's bool makes of an argument.
+  bool truth(int index) const;
   /// The position in `names` of an argument that is a string.
   int choice(int index, std::initializer_list<const char*> names) const;
+
+  /// Whether any is a traced value, so that the operation is to be added to a graph.
+  bool are_traced() const {
+    return std::ranges::any_of(values_, [](PyObject* value) { return value != nullptr && is_traced(value); });
+  }
 
   /// The name in errors, such as "fft.rfft".
   std::string_view operation() const;

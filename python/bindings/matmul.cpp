@@ -3,7 +3,7 @@
 #include "arrays/call.hpp"
 #include "arrays/numpy.hpp"
 #include "bindings/families.hpp"
-#include "bindings/function.hpp"
+#include "bindings/traced.hpp"
 
 namespace tilewave::python {
 namespace {
@@ -13,6 +13,11 @@ nb::object multiply(const Arguments& arguments) {
   MatmulOptions options;
   if (arguments.has(out_dtype))
     options.out_dtype = dtype_from(arguments[out_dtype], arguments.parameter(out_dtype));
+  if (arguments.are_traced()) {
+    const TracedCall call(arguments, out);
+    const Value first = call.input(a);
+    return call.result(matmul(first, call.input(b), options));
+  }
   Call call(arguments.operation());
   const ConstView first = call.input(arguments[a], "a");
   const ConstView second = call.input(arguments[b], "b");

@@ -51,6 +51,9 @@ void bind_module(nb::module_& module) {
   bind_fft(module);
   bind_matmul(module);
   bind_attention(module);
+  bind_signal(module);
+  bind_traced(module);
+  bind_fuse(module);
 }
 
 }  // namespace

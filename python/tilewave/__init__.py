@@ -4,9 +4,10 @@ Operations take the arrays of NumPy, PyTorch, CuPy, JAX or any DLPack producer, 
 and return the same kind of array.
 """
 
-from tilewave import _nvrtc, fft, scipy_backend
+from tilewave import _nvrtc, fft, scipy_backend, signal
 from tilewave._core import (
     Array,
+    Traced,
     __version__,
     abs,
     add,
@@ -52,9 +53,11 @@ from tilewave._core import (
     trunc_divide,
     where,
 )
+from tilewave._fuse import fuse
 
 __all__ = [
     "Array",
+    "Traced",
     "__version__",
     "abs",
     "add",
@@ -71,6 +74,7 @@ __all__ = [
     "exp",
     "fft",
     "floor_divide",
+    "fuse",
     "gelu",
     "get_num_threads",
     "greater",
@@ -96,6 +100,7 @@ __all__ = [
     "scipy_backend",
     "set_num_threads",
     "sigmoid",
+    "signal",
     "sqrt",
     "subtract",
     "tanh",
