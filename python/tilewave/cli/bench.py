@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("words", nargs="*", metavar="word")
     parser.add_argument("--all", action="store_true", help="run every case even without words")
     parser.add_argument("--list", action="store_true", help="name the cases instead of running them")
+    parser.add_argument("--no-peers", action="store_true", help="time only tilewave and the floor")
     parser.add_argument("--json", action="store_true", help="print JSON, and the tables on standard error")
     parser.add_argument(
         "--plot", type=Path, metavar="OUT.png", help="draw each row's speed beside its best peer"
@@ -48,6 +49,10 @@ def _rows(words: list[str], whole: bool, notes: TextIO) -> list[tuple[str, list[
     if not rows:
         raise ValueError(f"no case that can run here matches; the families are {', '.join(found)}")
     return rows
+
+
+def _without_peers(case: Case) -> Case:
+    return dataclasses.replace(case, set_up=lambda: dataclasses.replace(case.set_up(), peers=()))
 
 
 def _measure(rows: list[tuple[str, list[Case]]], tables: TextIO) -> list[tuple[str, list[runner.Result]]]:
@@ -80,6 +85,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(*(f"{family}: {case.title}" for family, cases in rows for case in cases), sep="\n")
         return 0
 
+    if arguments.no_peers:
+        rows = [(family, list(map(_without_peers, cases))) for family, cases in rows]
     machine = hardware.describe()
     print(*(f"{part}: {name}" for part, name in machine.items()), sep="\n", file=tables, flush=True)
     measured = _measure(rows, tables)
