@@ -19,7 +19,7 @@ def outside(tmp_path):
 
 def public_headers(prefix):
     """Their code, without comments."""
-    headers = prefix.glob("include/tilewave/*.h*")
+    headers = [*prefix.glob("include/tilewave/*.h*"), *prefix.glob("include/tilewave/c/*.h")]
     return {header.name: re.sub(r"//.*|/\*.*?\*/", "", header.read_text()) for header in headers}
 
 
@@ -52,8 +52,22 @@ def test_only_public_symbols_are_exported(installed):
         assert set(re.findall(r"\w+", name)) <= public, symbol
 
 
+def test_every_public_function_is_exported(installed):
+    names = [re.sub(r"(\[abi:|\().*", "", symbol).split("::")[-1] for symbol in exported_symbols(installed)]
+    declaration = r"^(?!typedef|using|inline|constexpr|static_assert)[\w\[][^(){};=]*?[ *&](\w+)\([^;]*?\);$"
+    declared = {
+        name
+        for code in public_headers(installed).values()
+        for found in re.finditer(declaration, code, re.MULTILINE)
+        if "\n}" not in found[0] and ") {" not in found[0]
+        for name in found.groups()
+    }
+    assert {"tilewave_fft", "matmul", "kernel_cache"} <= declared
+    assert declared - set(names) == set()
+
+
 def test_c_numbers_the_operations_as_their_table_does(installed):
     headers = public_headers(installed)
     in_table = re.findall(r"^  ROW\((\w+)", headers["operations.hpp"], re.MULTILINE)
-    in_c = re.search(r"tilewave_operation;\s*enum \{(.*?)\}", headers["tilewave.h"], re.DOTALL)[1]
+    in_c = re.search(r"tilewave_operation;\s*enum \{(.*?)\}", headers["elementwise.h"], re.DOTALL)[1]
     assert re.findall(r"TILEWAVE_(\w+)", in_c) == [name.upper() for name in in_table]

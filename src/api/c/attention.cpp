@@ -1,9 +1,16 @@
-#include "tilewave/attention.hpp"
-
-#include "api/c/call.hpp"
+#include "api/c/options.hpp"
 
 using namespace tilewave;
 using namespace tilewave::c;
+
+AttentionOptions c::options_of(const Call& call, const tilewave_attention_options* options) {
+  const tilewave_attention_options given = or_zeroed(options);
+  return {.causal = call.choice(given.causal, Causal::top_left, "causal"),
+          .window_left = optional_of(given.window_left),
+          .window_right = optional_of(given.window_right),
+          .scale = optional_of(given.scale),
+          .softcap = optional_of(given.softcap)};
+}
 
 namespace {
 
@@ -22,15 +29,6 @@ AttentionInputs inputs_of(Call& call, const tilewave_attention_inputs* inputs) {
 
 AttentionOutputs outputs_of(Call& call, const tilewave_tensor* out, const tilewave_tensor* lse) {
   return {call.output(out, "out"), lse == nullptr ? std::nullopt : std::optional(call.output(lse, "lse"))};
-}
-
-AttentionOptions options_of(const Call& call, const tilewave_attention_options* options) {
-  const tilewave_attention_options given = or_zeroed(options);
-  return {.causal = call.choice(given.causal, Causal::top_left, "causal"),
-          .window_left = optional_of(given.window_left),
-          .window_right = optional_of(given.window_right),
-          .scale = optional_of(given.scale),
-          .softcap = optional_of(given.softcap)};
 }
 
 using Field = const void* AttentionAddresses::*;

@@ -19,6 +19,10 @@ Dims Call::dims(const std::int64_t* values, std::int32_t count, const char* name
   return {values, values + list(values, count, name).size()};
 }
 
+std::optional<Dims> Call::optional_axes(const std::int64_t* axes, std::int32_t count) const {
+  return axes == nullptr && count == 0 ? std::nullopt : std::optional(dims(axes, count, "axes"));
+}
+
 DType Call::dtype(tilewave_dtype code, const char* name) const {
   if (code < 0 || code >= dtype_count)
     fail(ErrorKind::type, operation_, name, " has the unknown type ", code);

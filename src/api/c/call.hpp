@@ -60,6 +60,7 @@ class Call final : private Allocator {
   }
 
   Dims dims(const std::int64_t* values, std::int32_t count, const char* name) const;
+  std::optional<Dims> optional_axes(const std::int64_t* axes, std::int32_t count) const;
   DType dtype(tilewave_dtype code, const char* name) const;
   Device device(tilewave_device device, const char* name) const;
 

@@ -1,7 +1,6 @@
-#include "api/c/elementwise.hpp"
-
 #include <array>
 
+#include "api/c/options.hpp"
 #include "plan/elementwise/traits.hpp"
 
 using namespace tilewave;
@@ -10,6 +9,12 @@ using namespace tilewave::c;
 Operation c::operation_of(const Call& call, tilewave_operation code) {
   static_assert(TILEWAVE_GELU + 1 == elementwise::operation_count, "tilewave.h lacks an operation");
   return call.choice(code, static_cast<Operation>(TILEWAVE_GELU), "the operation");
+}
+
+std::span<const tilewave_operand> c::operands_of(const Call& call, const tilewave_operand* operands,
+                                                 std::int32_t count) {
+  if (count > 3) call.refuse("no operation takes ", count, " operands");
+  return call.list(operands, count, "operands");
 }
 
 elementwise::Scalar c::number_of(const Call& call, const tilewave_operand& operand) {
@@ -38,9 +43,8 @@ class Arguments {
   Arguments(Call& call, tilewave_operation code, const tilewave_operand* given, std::int32_t count)
       : operation_(operation_of(call, code)) {
     static constexpr std::array names{"operands[0]", "operands[1]", "operands[2]"};
-    if (count > std::ssize(names)) call.refuse("no operation takes ", count, " operands");
-    for (const tilewave_operand& operand : call.list(given, count, "operands")) {
-      if (operand.kind == TILEWAVE_TENSOR) {
+    for (const tilewave_operand& operand : operands_of(call, given, count)) {
+      if (operand.kind == TILEWAVE_ARRAY) {
         views_[count_] = call.input(operand.tensor, names[count_]);
         operands_[count_] = views_[count_];
       } else {

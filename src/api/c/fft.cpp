@@ -1,4 +1,4 @@
-#include "api/c/fft.hpp"
+#include "api/c/options.hpp"
 
 using namespace tilewave;
 using namespace tilewave::c;
@@ -53,12 +53,13 @@ tilewave_status tilewave_fft_plan(tilewave_fft_kind kind, const tilewave_tensor*
 
 namespace {
 
-tilewave_status shift(const char* name, decltype(&fft::fftshift) function, const tilewave_tensor* x,
-                      const int64_t* axes, int32_t axis_count, const tilewave_tensor* out,
-                      const tilewave_context* context) {
+using Shift = void (*)(const ConstView&, const View&, const std::optional<Dims>&, const Context&);
+
+tilewave_status shift(const char* name, Shift function, const tilewave_tensor* x, const int64_t* axes,
+                      int32_t axis_count, const tilewave_tensor* out, const tilewave_context* context) {
   return guarded(name, Purpose::run, [&](Call& call) {
-    const auto chosen = axes == nullptr ? std::nullopt : std::optional(call.dims(axes, axis_count, "axes"));
-    function(call.input(x, "x"), call.output(out, "out"), chosen, call.context(context));
+    function(call.input(x, "x"), call.output(out, "out"), call.optional_axes(axes, axis_count),
+             call.context(context));
   });
 }
 
