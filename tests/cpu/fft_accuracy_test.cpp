@@ -4,6 +4,7 @@
 
 #include "cpu/fft/kernels.hpp"
 #include "cpu/fft_trial.hpp"
+#include "support/environment.hpp"
 
 namespace tilewave::cpu::fft::testing {
 namespace {
@@ -19,7 +20,8 @@ void expect_every_kind_accurate(const Noise& noise, Trial trial) {
 }
 
 TEST(CpuFft, IsAccurateAtEveryLengthTo4096) {
-  for (std::int64_t length = 1; length <= 4096 && !HasFailure(); ++length) {
+  const int step = test::is_under_qemu() ? 37 : 1;
+  for (std::int64_t length = 1; length <= 4096 && !HasFailure(); length += step) {
     const Noise noise(length);
     expect_every_kind_accurate(noise, {});
     // Columns put the lanes across the rows at any length. Neighbouring lengths share the kinds between them.
@@ -53,6 +55,7 @@ TEST(CpuFft, IsAccurateAtLongLengths) {
                                        2 * 65537, 100003, 37 * 4096, 1 << 19};
   std::mt19937 random(1);
   for (int i = 0; i < 12; ++i) lengths.push_back(4097 + static_cast<std::int64_t>(random() % 60000));
+  if (test::is_under_qemu()) lengths.resize(5);
   for (const std::int64_t length : lengths) {
     const Noise noise(length);
     expect_every_kind_accurate(noise, {});

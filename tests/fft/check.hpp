@@ -8,6 +8,7 @@
 
 #include "fft/expected.hpp"
 #include "fft/test_array.hpp"
+#include "support/environment.hpp"
 #include "tilewave/fft.hpp"
 
 namespace tilewave::test {
@@ -41,7 +42,7 @@ class OnEachDevice : public testing::TestWithParam<Device> {
     if (!device().is_cpu()) SKIP_WITHOUT_GPU();
   }
   static Device device() { return GetParam(); }
-  static bool is_slow() { return !device().is_cpu() && is_emulated(); }
+  static bool is_slow() { return device().is_cpu() ? is_under_qemu() : is_emulated(); }
 };
 
 #define RUN_ON_EACH_DEVICE(Suite)                                                     \

@@ -59,8 +59,10 @@ TEST_P(FftFamily, CosineAndSineTransformsTakeAnyInput) {
                      .type = DType::complex64,
                      .shape = {3, 50},
                      .options = {.n = 24, .norm = fft::Norm::ortho, .type = type, .orthogonalize = false}});
-    cases.push_back(
-        {.kind = Kind::dct, .type = DType::float32, .shape = {2, 65536}, .options = {.type = type}});
+    cases.push_back({.kind = Kind::dct,
+                     .type = DType::float32,
+                     .shape = {2, is_under_qemu() ? 4096 : 65536},
+                     .options = {.type = type}});
   }
   expect_correct(cases, device());
 }

@@ -33,6 +33,10 @@ class ScopedVariable {
   std::optional<std::string> former_;
 };
 
+/// Whether scripts/run_on_arm.sh started the tests. References in long double are then too slow for wide
+/// sweeps.
+inline bool is_under_qemu() { return std::getenv("TILEWAVE_ARM_PROGRAM") != nullptr; }
+
 /// Runs `check` in a new process, where the library reads the environment afresh. It must print something
 /// that matches `output` to standard error, meet its expectations and exit cleanly.
 template <class Check>
