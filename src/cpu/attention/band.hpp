@@ -8,18 +8,37 @@
 
 namespace tilewave::cpu::attention {
 
-struct Band {
-  const Job& job;
-  const Scratch& scratch;
-  Head head;
-  Interval rows;
+class Band {
+ public:
+  /// `split` is one of the plan's ranges of keys.
+  Band(const Job& job, const Scratch& scratch, const Head& head, Interval rows, std::int64_t split);
 
-  /// Sets `sums` to those over one of the plan's ranges of keys.
-  void sum(std::int64_t split, Sums sums) const;
+  /// Room for this band's sums in the thread's scratch memory.
+  Sums own_sums() const { return Sums::in(scratch_.sums, rows_.size()); }
+
+  /// Sets `sums` to those over the band's keys. The band that follows, if there is one, is prefetched.
+  void sum(Sums sums, const Band* next) const;
   /// Adds the sums over other keys to `sums`.
   void merge(Sums sums, Sums other) const;
   /// Writes the outputs, and spoils `sums`.
   void finish(Sums sums) const;
+
+ private:
+  Interval block_after(Interval block) const {
+    return keys_.within({block.end, block.end + job_.plan.block_keys});
+  }
+
+  void prefetch_during(Interval block, Interval needed, const Band* next) const;
+  void prefetch_rows(const void* array, const Strides& strides, DType type, Interval columns) const;
+  void prefetch_block(Interval block) const;
+  void add_sinks(const attention_plan::Table& table, Sums sums, float* factors) const;
+
+  const Job& job_;
+  const Scratch& scratch_;
+  Head head_;
+  Interval rows_;
+  Interval keys_;  ///< Those of the split that the rows may see.
+  Interval first_block_;
 };
 
 }  // namespace tilewave::cpu::attention

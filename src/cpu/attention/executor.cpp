@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "core/parallel.hpp"
@@ -16,11 +17,11 @@ namespace {
 using namespace attention;
 using namespace attention_plan;
 
-/// Numbers the bands of a call, head by head. Within a head the last rows come first, since under a causal
-/// mask they take longest.
-class Bands {
+/// Numbers the splits of the bands of a call, head by head. Within a head the last rows come first, since
+/// under a causal mask they take longest.
+class Tasks {
  public:
-  explicit Bands(const Job& job) : job_(job) {
+  explicit Tasks(const Job& job) : job_(job) {
     if (job.problem.form != Form::packed) return;
     starts_.push_back(0);
     for (std::int64_t sequence = 0; sequence < job.problem.batch; ++sequence)
@@ -28,10 +29,12 @@ class Bands {
   }
 
   std::int64_t count() const {
-    return starts_.empty() ? job_.problem.batch * job_.problem.kv_heads * per_head(0) : starts_.back();
+    return job_.plan.splits *
+           (starts_.empty() ? job_.problem.batch * job_.problem.kv_heads * per_head(0) : starts_.back());
   }
 
-  Band at(std::int64_t index, const Scratch& scratch) const {
+  Band at(std::int64_t task, const Scratch& scratch) const {
+    std::int64_t index = task / job_.plan.splits;
     const std::int64_t sequence = starts_.empty()
                                       ? index / (job_.problem.kv_heads * per_head(0))
                                       : std::ranges::upper_bound(starts_, index) - starts_.begin() - 1;
@@ -39,7 +42,11 @@ class Bands {
     index -= starts_.empty() ? sequence * job_.problem.kv_heads * bands : starts_[sequence];
     const Head head(job_.problem, job_.addresses, sequence, index / bands);
     const std::int64_t first = (bands - 1 - index % bands) * job_.plan.band_rows;
-    return {job_, scratch, head, {first, std::min(first + job_.plan.band_rows, head.rows())}};
+    return {job_,
+            scratch,
+            head,
+            {first, std::min(first + job_.plan.band_rows, head.rows())},
+            task % job_.plan.splits};
   }
 
  private:
@@ -52,35 +59,43 @@ class Bands {
   std::vector<std::int64_t> starts_;  ///< Of each packed sequence, and of one more.
 };
 
-/// Calls `body(task, scratch)` for each task. They differ in length, so threads take ever fewer at a time.
+/// Calls `body(task, band, the next band or null)` for each task. They differ in length, so threads take ever
+/// fewer at a time.
 template <class Body>
-void share_out(const Job& job, std::int64_t tasks, const Body& body) {
-  const std::int64_t threads = std::min<std::int64_t>(job.plan.threads, tasks);
-  std::atomic<std::int64_t> next = 0;
+void share_out(const Job& job, const Tasks& tasks, const Body& body) {
+  const std::int64_t total = tasks.count();
+  const std::int64_t threads = std::min<std::int64_t>(job.plan.threads, total);
+  std::atomic<std::int64_t> taken = 0;
   parallel_for(threads, 1, [&](std::int64_t /*begin*/, std::int64_t /*end*/) {
     const Scratch scratch = Scratch::of_this_thread(job.problem);
-    for (std::int64_t task = 0; task < tasks;) {
-      const std::int64_t count = std::max<std::int64_t>((tasks - next) / (8 * threads), 1);
-      task = next.fetch_add(count);
-      for (const std::int64_t end = std::min(task + count, tasks); task < end; ++task) body(task, scratch);
+    for (;;) {
+      const std::int64_t count =
+          threads == 1 ? total : std::max<std::int64_t>((total - taken) / (8 * threads), 1);
+      const std::int64_t first = taken.fetch_add(count);
+      if (first >= total) return;
+      std::optional<Band> next(tasks.at(first, scratch));
+      for (std::int64_t task = first; next; ++task) {
+        const Band band = *next;
+        next.reset();
+        if (task + 1 < std::min(first + count, total)) next.emplace(tasks.at(task + 1, scratch));
+        body(task, band, next ? &*next : nullptr);
+      }
     }
   });
 }
 
-void run_splits(const Job& job, const Bands& bands, const Context& context) {
+void run_splits(const Job& job, const Tasks& tasks, const Context& context) {
   const std::int64_t splits = job.plan.splits;
   const std::int64_t rows = std::min(job.plan.band_rows, job.problem.queries * job.problem.group());
   const std::int64_t floats = Sums::floats_for(rows, job.problem.value_dim);
-  const Workspace workspace(bands.count() * splits * floats * sizeof(float), Device::cpu(), context,
-                            host_allocator());
+  const Workspace workspace(tasks.count() * floats * sizeof(float), Device::cpu(), context, host_allocator());
   const auto sums_of = [&](std::int64_t task) {
     return Sums::in(reinterpret_cast<float*>(workspace.data()) + task * floats, rows);
   };
-  std::vector<std::atomic<std::int64_t>> done(bands.count());
-  share_out(job, bands.count() * splits, [&](std::int64_t task, const Scratch& scratch) {
+  std::vector<std::atomic<std::int64_t>> done(tasks.count() / splits);
+  share_out(job, tasks, [&](std::int64_t task, const Band& band, const Band* next) {
     const std::int64_t index = task / splits;
-    const Band band = bands.at(index, scratch);
-    band.sum(task % splits, sums_of(task));
+    band.sum(sums_of(task), next);
     // Whichever thread is last merges them all, in one order.
     if (++done[index] < splits) return;
     const Sums sums = sums_of(index * splits);
@@ -119,12 +134,11 @@ class CpuExecutor final : public Executor {
     const CpuPlan plan = plan_for(problem);
     const Job job{tools_, problem, plan, addresses};
     if (problem.q_offsets) clear_loose_rows(job, *problem.q_offsets);
-    const Bands bands(job);
-    if (plan.splits > 1) return run_splits(job, bands, context);
-    share_out(job, bands.count(), [&](std::int64_t index, const Scratch& scratch) {
-      const Band band = bands.at(index, scratch);
-      const Sums sums = Sums::in(scratch.sums, band.rows.size());
-      band.sum(0, sums);
+    const Tasks tasks(job);
+    if (plan.splits > 1) return run_splits(job, tasks, context);
+    share_out(job, tasks, [&](std::int64_t /*task*/, const Band& band, const Band* next) {
+      const Sums sums = band.own_sums();
+      band.sum(sums, next);
       band.finish(sums);
     });
   }

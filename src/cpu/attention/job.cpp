@@ -46,17 +46,27 @@ Scratch Scratch::of_this_thread(const Signature& signature) {
 
   thread_local std::unique_ptr<Workspace> memory;
   thread_local std::int64_t held = 0;
+  thread_local Lookahead lookahead;
   if (held < needed) {
     memory = std::make_unique<Workspace>(needed * sizeof(float), Device::cpu(), Context{}, host_allocator());
     held = needed;
     // The lanes beyond a panel's last row compute with whatever they find.
     std::fill_n(memory->data(), needed * sizeof(float), std::byte{});
   }
+  lookahead.begin(1);
   auto* next = reinterpret_cast<float*>(memory->data());
   const auto* size = sizes.begin();
   const auto take = [&] { return std::exchange(next, next + *size++); };
-  return {
-      take(), take(), take(), take(), take(), take(), take(), take(), reinterpret_cast<std::byte*>(take())};
+  return {.queries = take(),
+          .keys = take(),
+          .values = take(),
+          .finite_values = take(),
+          .scores = take(),
+          .mask = take(),
+          .rows = take(),
+          .sums = take(),
+          .staging = reinterpret_cast<std::byte*>(take()),
+          .lookahead = lookahead};
 }
 
 }  // namespace tilewave::cpu::attention

@@ -6,6 +6,7 @@
 
 #include "cpu/attention/float_rows.hpp"
 #include "cpu/attention/kernels.hpp"
+#include "cpu/attention/lookahead.hpp"
 #include "cpu/matmul/microkernels.hpp"
 #include "plan/attention/cpu_plan.hpp"
 
@@ -56,6 +57,7 @@ struct Scratch {
   float* rows;  ///< A panel of q or of the mask, before it is transposed.
   float* sums;
   std::byte* staging;
+  Lookahead& lookahead;
 };
 
 }  // namespace tilewave::cpu::attention

@@ -125,6 +125,14 @@ void apply_window(Strip scores, int first_key, const int* begins, const int* end
   });
 }
 
+void keep(Strip scores, Interval seen) {
+  const auto places = from_highway<Integers>(hn::Iota(TagOf<Integers>(), 0));
+  update(scores, [&](Floats score, std::int64_t at) TW_LAMBDA {
+    const Floats opened = places < static_cast<int>(seen.begin - at) ? -infinity<Floats>() : score;
+    return places < static_cast<int>(seen.end - at) ? opened : -infinity<Floats>();
+  });
+}
+
 /// exp(x) for x <= 0, within 1e-7 and in half the instructions of exp. Its argument's rounding errors are
 /// those of a score. Weights that would make subnormal products, which are slow, become 0.
 TW_INLINE Floats weight_of(Floats x) {
@@ -206,6 +214,8 @@ Survey survey_bits(Strided mask, std::int64_t columns, std::int64_t rows, T hidd
       const V bits = load<V>(mask.data + row * mask.row_stride + first * sizeof(T));
       visible |= bits ^ hidden;
       altered = sizeof(T) > 1 ? altered | bits : bits == 0 ? splat<V>(1) : altered;
+      // One row of a bias is usually enough to tell.
+      if (sizeof(T) > 1 && row == 0 && !any(visible == 0 || altered == 0)) break;
     }
     found = {found.visible.joined(nonzero_columns(visible, first)),
              found.altered.joined(nonzero_columns(altered, first))};
@@ -230,6 +240,7 @@ const cpu::attention::Kernels* attention_kernels() {
                                                    .cap = cap,
                                                    .apply_mask = apply_mask,
                                                    .apply_window = apply_window,
+                                                   .keep = keep,
                                                    .absorb_lanes = absorb<false>,
                                                    .absorb_row = absorb<true>,
                                                    .survey = survey};

@@ -42,6 +42,8 @@ struct Kernels {
   void (*apply_mask)(Strip scores, const float* mask, bool was_boolean);
   /// For a row in each lane, which sees the keys from its entry of `begins` up to that of `ends`.
   void (*apply_window)(Strip scores, int first_key, const int* begins, const int* ends);
+  /// For one row, which sees these of its scores.
+  void (*keep)(Strip scores, Interval seen);
 
   /// The online softmax. Turns scores into weights relative to the new maximum, adds them to the total, and
   /// gives the factor by which the earlier weights have shrunk. The first takes a row in each lane.

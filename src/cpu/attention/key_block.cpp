@@ -25,12 +25,12 @@ void KeyBlock::load(Interval keys, std::byte* staging) {
   loaded_ = keys;
   is_finite_.reset();
   run_count_ = 0;
-  if (copies_) runs_[run_count_++] = {buffer_, keys.begin, keys.end, 0};
+  if (copies_) runs_[run_count_++] = {buffer_, keys.begin, keys.end};
   head_.for_each_page(array_, strides_, keys, [&](Strided rows, Interval run) {
     if (copies_) {
       job_.tools.elements.read(rows, dim_, run.size(), buffer_ + (run.begin - keys.begin) * dim_, staging);
     } else {
-      runs_[run_count_++] = {reinterpret_cast<const float*>(rows.data), run.begin, run.end, 8 * stride_};
+      runs_[run_count_++] = {reinterpret_cast<const float*>(rows.data), run.begin, run.end};
     }
   });
 }

@@ -15,7 +15,6 @@ struct KeyRows {
   const float* data;
   std::int64_t stride;
   Interval keys;
-  std::int64_t ahead;  ///< From a row to one that is worth prefetching.
 };
 
 class KeyBlock {
@@ -32,8 +31,7 @@ class KeyBlock {
     for (int index = 0; index < run_count_; ++index) {
       const Run& run = runs_[index];
       const Interval part = keys.within({run.begin, run.end});
-      if (!part.empty())
-        visit(KeyRows{run.data + (part.begin - run.begin) * stride_, stride_, part, run.ahead});
+      if (!part.empty()) visit(KeyRows{run.data + (part.begin - run.begin) * stride_, stride_, part});
     }
   }
 
@@ -48,7 +46,6 @@ class KeyBlock {
   struct Run {
     const float* data;
     std::int64_t begin, end;
-    std::int64_t ahead;
   };
 
   const Job& job_;

@@ -14,6 +14,12 @@ namespace {
 using attention_plan::most_block_keys;
 using attention_plan::most_panel_rows;
 
+/// Of one product of queries and keys. Longer sums lose accuracy, and their queries leave the L1 cache;
+/// shorter ones update the scores more often.
+constexpr std::int64_t most_depth = 128;
+/// How far ahead of itself a product fetches its right factor into the L1 cache.
+constexpr std::int64_t rows_ahead = 8;
+
 constexpr float hidden = -std::numeric_limits<float>::infinity();
 
 }  // namespace
@@ -95,7 +101,7 @@ void Panel::absorb(const KeyBlock& keys, KeyBlock& values) {
 
   float factors[most_panel_rows];
   if (takes_dots_) {
-    for (std::int64_t row = 0; row < rows_.size(); ++row) weigh_row(row, factors + row);
+    weigh_rows(factors);
   } else {
     for (std::int64_t row = 0; row < rows_.size(); row += kernels_.lanes)
       weigh_strip({row, std::min(row + kernels_.lanes, rows_.size())}, factors + row);
@@ -134,16 +140,21 @@ float* Panel::score_at(std::int64_t row, std::int64_t key) const {
 void Panel::score_by_tiles(const KeyRows& keys) const {
   const std::int64_t lanes = kernels_.lanes;
   const auto multiply = [&](Interval part, Interval rows) {
-    Product product{.a = keys.data + (part.begin - keys.keys.begin) * keys.stride,
-                    .b = queries_ + rows.begin,
-                    .c = score_at(rows.begin, part.begin),
-                    .a_row = keys.stride,
-                    .a_step = 1,
-                    .b_stride = panel_pitch,
-                    .c_row = panel_pitch,
-                    .depth = job_.problem.key_dim,
-                    .b_ahead = 4 * panel_pitch};
-    multiply_by_tiles(job_.tools.products, product, part.size(), rows.size());
+    const std::int64_t dim = job_.problem.key_dim;
+    for (std::int64_t done = 0, depth = 0; done < dim; done += depth) {
+      depth = dim - done < most_depth * 3 / 2 ? dim - done : most_depth;
+      Product product{.a = keys.data + (part.begin - keys.keys.begin) * keys.stride + done,
+                      .b = queries_ + done * panel_pitch + rows.begin,
+                      .c = score_at(rows.begin, part.begin),
+                      .a_row = keys.stride,
+                      .a_step = 1,
+                      .b_stride = panel_pitch,
+                      .c_row = panel_pitch,
+                      .depth = depth,
+                      .adds = done > 0,
+                      .b_ahead = rows_ahead * panel_pitch};
+      multiply_by_tiles(job_.tools.products, product, part.size(), rows.size(), scratch_.lookahead);
+    }
   };
   const std::int64_t width = round_up(rows_.size(), lanes);
   if (!is_cut_) return multiply(keys.keys, {0, width});
@@ -177,8 +188,8 @@ void Panel::score_by_dots(const KeyRows& keys) const {
                   .b_stride = keys.stride,
                   .c_row = most_block_keys,
                   .depth = job_.problem.key_dim,
-                  .b_ahead = keys.ahead};
-  multiply_by_dots(job_.tools.products, product, rows_.size(), keys.keys.size());
+                  .b_ahead = rows_ahead * keys.stride};
+  multiply_by_dots(job_.tools.products, product, rows_.size(), keys.keys.size(), scratch_.lookahead);
 }
 
 /// Turns the scores of a vector of rows into weights.
@@ -208,17 +219,22 @@ void Panel::weigh_strip(Interval rows, float* factors) const {
   kernels_.absorb_lanes(strip(seen), sums_.maxima + rows.begin, sums_.totals + rows.begin, factors);
 }
 
-void Panel::weigh_row(std::int64_t row, float* factor) const {
+void Panel::weigh_rows(float* factors) const {
   const Problem& problem = job_.problem;
-  const std::int64_t lanes = kernels_.lanes;
-  const Strip scores{score_at(row, keys_.begin), lanes, ceil_div(keys_.size(), lanes)};
-  if (problem.has_softcap) kernels_.cap(scores, problem.softcap);
-  if (!masked_.empty())
-    kernels_.apply_mask(scores, scratch_.mask + row * keys_.size(), problem.mask_type == DType::boolean);
-  const Interval seen = keys_of({row, row + 1});
-  std::fill(scores.data, score_at(row, seen.begin), hidden);
-  std::fill(score_at(row, seen.end), scores.data + scores.count * lanes, hidden);
-  kernels_.absorb_row(scores, sums_.maxima + row, sums_.totals + row, factor);
+  const std::int64_t vectors = ceil_div<std::int64_t>(keys_.size(), kernels_.lanes);
+  const auto strip = [&](std::int64_t row) {
+    return Strip{score_at(row, keys_.begin), kernels_.lanes, vectors};
+  };
+  for (std::int64_t row = 0; row < rows_.size(); ++row) {
+    if (problem.has_softcap) kernels_.cap(strip(row), problem.softcap);
+    if (!masked_.empty())
+      kernels_.apply_mask(strip(row), scratch_.mask + row * keys_.size(),
+                          problem.mask_type == DType::boolean);
+    const Interval seen = keys_of({row, row + 1});
+    if (seen.size() < vectors * kernels_.lanes) kernels_.keep(strip(row), seen.shifted(-keys_.begin));
+  }
+  for (std::int64_t row = 0; row < rows_.size(); ++row)
+    kernels_.absorb_row(strip(row), sums_.maxima + row, sums_.totals + row, factors + row);
 }
 
 void Panel::add_values(const KeyBlock& values) const {
@@ -237,8 +253,8 @@ void Panel::add_values(const KeyBlock& values) const {
                       .c_row = dim,
                       .depth = run.keys.size(),
                       .adds = std::exchange(adds, true),
-                      .b_ahead = run.ahead};
-      multiply_by_tiles(job_.tools.products, product, rows.size(), dim);
+                      .b_ahead = rows_ahead * run.stride};
+      multiply_by_tiles(job_.tools.products, product, rows.size(), dim, scratch_.lookahead);
     });
     if (!adds) std::fill_n(sums_.values + row * dim, rows.size() * dim, 0);
   }

@@ -33,7 +33,7 @@ class Panel {
   void score_by_tiles(const KeyRows& keys) const;
   void score_by_dots(const KeyRows& keys) const;
   void weigh_strip(Interval rows, float* factors) const;
-  void weigh_row(std::int64_t row, float* factor) const;
+  void weigh_rows(float* factors) const;
   void add_values(const KeyBlock& values) const;
   void add_non_finite(const KeyRows& values) const;
 

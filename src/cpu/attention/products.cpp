@@ -6,12 +6,28 @@ namespace tilewave::cpu::attention {
 
 using namespace matmul;
 
+namespace {
+
+/// Runs `count` tiles of `sums` sums each, and moves `product` past them.
+void run_tiles(Microkernels<float>::Kernel kernel, Product& product, std::int64_t count, std::int64_t sums,
+               Lookahead& lookahead) {
+  const std::int64_t work = sums * product.depth;
+  for (; count > 0; count -= product.count) {
+    product.count = lookahead.advance(work, count);
+    kernel(product);
+    product.a += product.count * product.next_a;
+    product.b += product.count * product.next_b;
+    product.c += product.count * product.next_c;
+  }
+}
+
+}  // namespace
+
 void multiply_by_tiles(const Microkernels<float>& kernels, Product& product, std::int64_t rows,
-                       std::int64_t columns) {
+                       std::int64_t columns, Lookahead& lookahead) {
   const float* const a = product.a;
   float* c = product.c;
-  product.next_a = tile_rows * product.a_row;
-  product.next_c = tile_rows * product.c_row;
+
   // A tile of few sums waits for them, so the last two tiles share their rows, and the last two their
   // columns.
   const std::int64_t odd_rows = rows % tile_rows;
@@ -25,11 +41,10 @@ void multiply_by_tiles(const Microkernels<float>& kernels, Product& product, std
     product.c = c;
     product.columns = static_cast<int>(width);
     const auto run = [&](std::int64_t height, std::int64_t count) {
-      if (height == 0 || count == 0) return;
-      product.count = count;
-      kernels.tiles[height - 1][width - 1](product);
-      product.a += height * count * product.a_row;
-      product.c += height * count * product.c_row;
+      if (height == 0) return;
+      product.next_a = height * product.a_row;
+      product.next_c = height * product.c_row;
+      run_tiles(kernels.tiles[height - 1][width - 1], product, count, height * width, lookahead);
     };
     const std::int64_t last_rows = shared_rows > tile_rows ? shared_rows / 2 : 0;
     run(tile_rows, (rows - shared_rows) / tile_rows);
@@ -39,23 +54,20 @@ void multiply_by_tiles(const Microkernels<float>& kernels, Product& product, std
 }
 
 void multiply_by_dots(const Microkernels<float>& kernels, Product& product, std::int64_t rows,
-                      std::int64_t columns) {
+                      std::int64_t columns, Lookahead& lookahead) {
   const float* const b = product.b;
   float* c = product.c;
   product.next_b = dot_columns * product.b_stride;
   product.next_c = dot_columns;
-  const std::int64_t whole = columns / dot_columns;
+
   for (; rows > 0; rows -= dot_rows, product.a += dot_rows * product.a_row, c += dot_rows * product.c_row) {
-    const auto& by_columns = kernels.dots[std::min<std::int64_t>(rows, dot_rows) - 1];
+    const std::int64_t height = std::min<std::int64_t>(rows, dot_rows);
     product.b = b;
     product.c = c;
-    product.count = whole;
-    by_columns[dot_columns - 1](product);
-    if (columns % dot_columns == 0) continue;
-    product.b += whole * product.next_b;
-    product.c += whole * product.next_c;
-    product.count = 1;
-    by_columns[columns % dot_columns - 1](product);
+    run_tiles(kernels.dots[height - 1][dot_columns - 1], product, columns / dot_columns, height * dot_columns,
+              lookahead);
+    if (const std::int64_t width = columns % dot_columns; width > 0)
+      run_tiles(kernels.dots[height - 1][width - 1], product, 1, height * width, lookahead);
   }
 }
 

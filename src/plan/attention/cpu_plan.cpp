@@ -13,6 +13,8 @@ constexpr double work_per_thread = 1 << 18;
 /// Keys are split until there are this many tasks, unless the ranges get too short to pay for their merging.
 constexpr std::int64_t enough_tasks = 64;
 constexpr std::int64_t least_split_keys = 512;
+/// About an L2 cache. Prefetching what is already there costs a tenth of the time.
+constexpr double cached_bytes = 1 << 20;
 
 }  // namespace
 
@@ -29,7 +31,8 @@ CpuPlan choose_cpu_plan(const Problem& problem, const CpuMachine& machine) {
   // Whole register tiles both ways, where the tiles are narrow enough for that.
   plan.panel_rows = machine.tile_columns == most_panel_rows ? most_panel_rows : 48;
   plan.most_dot_rows = problem.key_dim < machine.lanes ? 0 : std::max(machine.lanes / 2, 4);
-  plan.block_keys = rows <= plan.most_dot_rows ? 48 : most_block_keys;
+  // Dot products are bound by memory, and nothing hides the wait for their first block.
+  plan.block_keys = rows <= plan.most_dot_rows ? most_block_keys / 2 : most_block_keys;
   const std::int64_t panels = ceil_div(rows, plan.panel_rows);
   plan.splits = std::max<std::int64_t>(std::min(enough_tasks / (heads * panels), keys / least_split_keys), 1);
 
@@ -40,6 +43,9 @@ CpuPlan choose_cpu_plan(const Problem& problem, const CpuMachine& machine) {
   const auto tasks = [&] { return heads * plan.splits * ceil_div(panels, band_panels); };
   while (band_panels > 1 && plan.threads > 1 && tasks() < 8 * plan.threads) band_panels /= 2;
   plan.band_rows = band_panels * plan.panel_rows;
+  const double bytes =
+      1.0 * heads * (rows + keys) * (problem.key_dim + problem.value_dim) * size_of(problem.type);
+  plan.prefetches = bytes > plan.threads * cached_bytes;
   return plan;
 }
 

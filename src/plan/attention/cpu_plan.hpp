@@ -30,6 +30,7 @@ struct CpuPlan {
   std::int64_t block_keys = 0;
   std::int64_t splits = 1;  ///< The ranges of a sequence's keys that are summed apart.
   int threads = 1;
+  bool prefetches = false;  ///< Whether the arrays are too large to be in the L2 cache already.
 
   std::string describe() const;
 };
