@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "api/default_allocator.hpp"
 #include "core/text.hpp"
 #include "cpu/elementwise/executor.hpp"
 #include "cpu/fusion/executors.hpp"
@@ -44,37 +43,23 @@ class Map final : public Executor {
 
 class Product final : public Executor {
  public:
-  Product(const ProductProblem& product, Device device) : device_(device) {
-    Layout out = product.epilogue.result;
-    if (!product.epilogue.expression.steps.empty()) {
-      out = Layout::contiguous(product.epilogue.expression.inputs[0], out.shape, device);
-      bytes_ = span_of(out).size();
-      MapProblem map = product.epilogue;
-      map.operands.insert(map.operands.begin(), out);
-      epilogue_ = make_executor(map, device);
-    }
-    const matmul_plan::Problem problem = matmul_plan::problem_of(
-        product.a, product.b, out, *elementwise::common_type(product.a.dtype, product.b.dtype));
+  Product(const ProductProblem& product, Device device) {
+    const MapProblem& epilogue = product.epilogue;
+    const DType type = elementwise::common_type(product.a.dtype, product.b.dtype).value();
+    const matmul_plan::Problem problem = matmul_plan::problem_of(product.a, product.b, epilogue.result, type,
+                                                                 epilogue.expression, epilogue.operands);
     executor_ = device.is_cpu() ? cpu::make_matmul_executor(problem)
                                 : cuda::make_matmul_executor(problem, device.index);
   }
 
   void run(Operands operands, Results results, const Context& context) const override {
-    if (!epilogue_) return executor_->run(operands[0], operands[1], results[0], context);
-    const Workspace product(bytes_, device_, context, default_allocator(device_));
-    executor_->run(operands[0], operands[1], product.data(), context);
-    std::vector<const std::byte*> inputs(operands.begin() + 1, operands.end());
-    inputs[0] = product.data();
-    epilogue_->run(inputs, results, context);
+    executor_->run(operands[0], operands[1], operands.data() + 2, results[0], context);
   }
 
   std::string describe() const override { return executor_->describe(); }
 
  private:
-  Device device_;
-  std::int64_t bytes_ = 0;
   std::unique_ptr<const matmul_plan::Executor> executor_;
-  std::unique_ptr<const Executor> epilogue_;
 };
 
 }  // namespace

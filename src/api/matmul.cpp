@@ -92,8 +92,8 @@ class detail::PreparedMatmul {
         return static_cast<const std::byte*>(factor);
       return copy.emplace(factor, span, device_, context).data();
     };
-    executor_->run(intact(a, a_span_, a_copy), intact(b, b_span_, b_copy), static_cast<std::byte*>(out),
-                   context);
+    executor_->run(intact(a, a_span_, a_copy), intact(b, b_span_, b_copy), nullptr,
+                   static_cast<std::byte*>(out), context);
   }
 
   std::string describe() const {

@@ -17,6 +17,9 @@ enum class MatmulMethod : unsigned char {
 /// float32 reaches the tensor cores as this many bfloat16 terms, whose sum it is.
 inline constexpr int float32_terms = 3;
 
+/// The arrays and numbers that an epilogue may take beside the product.
+inline constexpr int most_sides = 8;
+
 struct MatmulTiling {
   MatmulMethod method;
   int rows;

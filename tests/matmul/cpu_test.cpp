@@ -11,7 +11,8 @@ namespace {
 testing::AssertionResult passes_afresh(const Trial& trial) {
   const TrialArrays arrays(trial, Device::cpu());
   const auto bytes = [](const TrialArray& array) { return static_cast<std::byte*>(array.view().data); };
-  cpu::make_matmul_executor(arrays.problem())->run(bytes(arrays.a), bytes(arrays.b), bytes(arrays.out), {});
+  cpu::make_matmul_executor(arrays.problem())
+      ->run(bytes(arrays.a), bytes(arrays.b), nullptr, bytes(arrays.out), {});
   return arrays.is_right();
 }
 

@@ -1,6 +1,5 @@
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "cuda/launch/matmul/program.hpp"
 #include "cuda/runtime/compiler.hpp"
@@ -69,32 +68,6 @@ TEST_P(GpuFloat32Kernel, IsExactWithAnIdentity) {
   const std::vector<double> results = arrays.out.read();
   for (std::int64_t i = 0; i < trial.rows * trial.columns; ++i)
     ASSERT_EQ(results[i], right[i % (trial.depth * trial.columns)]) << i;
-}
-
-using GpuEpilogue = GpuTest;
-
-TEST_F(GpuEpilogue, SeesEachSumWithItsPlace) {
-  Trial trial = dense_trial(DType::float16, 19, 21, 5, {3});
-  trial.out.type = DType::float32;
-  for (const KernelTrial& kernel : {KernelTrial{"", trial, MatmulMethod::fragments, 32, 32},
-                                    KernelTrial{"", trial, MatmulMethod::dots, 1, 1}}) {
-    TrialArrays arrays(trial, Device::cuda());
-    for (TrialArray* factor : {&arrays.a, &arrays.b}) factor->fill([](std::int64_t) { return 1; });
-    const GpuDescription& gpu = cuda::describe_device(0);
-    cuda::MatmulLaunch launch =
-        cuda::make_matmul_program(arrays.problem(), kernel.plan(arrays.problem(), gpu), gpu).launches[0];
-    const std::string usual = "KeepSum{}";
-    launch.source.text.replace(launch.source.text.find(usual), usual.size(),
-                               "[](float sum, auto matrix, auto row, auto column) { return (matrix * 19 + "
-                               "row) * 21 + column + sum; }");
-    launch.arguments.a.data = static_cast<char*>(arrays.a.view().data);
-    launch.arguments.b.data = static_cast<char*>(arrays.b.view().data);
-    launch.arguments.out.data = static_cast<char*>(arrays.out.view().data);
-    cuda::Kernel::load(launch.source, 0)->launch(launch.shape, &launch.arguments, nullptr);
-    std::vector<double> expected(3 * 19 * 21);
-    std::iota(expected.begin(), expected.end(), 5);
-    EXPECT_EQ(arrays.out.read(), expected);
-  }
 }
 
 class CompiledKernel : public testing::TestWithParam<KernelTrial> {};

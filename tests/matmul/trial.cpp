@@ -106,7 +106,7 @@ void TrialArrays::multiply() const { matmul(a.view(), b.view(), out.view(), {tri
 
 void TrialArrays::multiply(const matmul_plan::GpuPlan& plan) const {
   const auto bytes = [](const TrialArray& array) { return static_cast<std::byte*>(array.view().data); };
-  cuda::make_matmul_executor(problem(), plan, 0)->run(bytes(a), bytes(b), bytes(out), {});
+  cuda::make_matmul_executor(problem(), plan, 0)->run(bytes(a), bytes(b), nullptr, bytes(out), {});
 }
 
 void TrialArrays::for_each_result(

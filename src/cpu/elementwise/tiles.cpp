@@ -11,9 +11,7 @@
 namespace tilewave::cpu {
 namespace {
 
-static_assert((elementwise::most_inputs + elementwise::most_steps) * size_of(DType::complex128) *
-                      widest_pack <=
-                  elementwise::scratch_bytes,
+static_assert(most_tile_values * size_of(DType::complex128) * widest_pack <= elementwise::scratch_bytes,
               "every expression has room for a tile of one pack");
 
 bool is_transposed(const Strided& array) {

@@ -13,6 +13,9 @@
 
 namespace tilewave::cpu {
 
+/// A back end may add a cast to the longest expression.
+inline constexpr int most_tile_values = elementwise::most_inputs + elementwise::most_steps + 1;
+
 /// An expression of at least one step, as calls of loops. It may run on several threads at once.
 class TileProgram {
  public:
@@ -80,7 +83,7 @@ class TileRunner {
   std::int64_t height_ = 0;
   // These are not cleared, which would be much of a small call's time.
   Gathered gathered_[elementwise::most_inputs];
-  Rows values_[elementwise::most_inputs + elementwise::most_steps];
+  Rows values_[most_tile_values];
   alignas(64) std::byte scratch_[elementwise::scratch_bytes];
 };
 

@@ -74,7 +74,9 @@ BlockProduct<T>::BlockProduct(const Problem& problem, const CpuPlan& plan, const
       convert_b_(problem[b].type, problem.type),
       convert_out_(dtype_of<T>(), problem[out].type),
       move_(find_move(sizeof(T))),
-      move_out_(find_move(size_of(problem[out].type))) {}
+      move_out_(find_move(size_of(problem[out].type))) {
+  if (problem.has_epilogue()) epilogue_.emplace(problem_);
+}
 
 template <class T>
 void BlockProduct<T>::compute(const Matrices& matrices, Range rows, Range columns) const {
@@ -82,8 +84,8 @@ void BlockProduct<T>::compute(const Matrices& matrices, Range rows, Range column
   if (plan_.buffers_out) {
     const std::int64_t pitch = pitch_for<T>(columns.count);
     T* sums = scratch<T>(Use::sums, rows.count * pitch);
-    sum(matrices, rows, columns, depth, sums, pitch);
-    store(matrices.out, rows, columns, sums, pitch);
+    sum_bands(matrices, rows, columns, depth, sums, pitch, false,
+              [&](Range band, T* complete) { store(matrices, band, columns, complete, pitch); });
   } else {
     const std::int64_t pitch = problem_[out].line_stride / std::int64_t{sizeof(T)};
     sum(matrices, rows, columns, depth,
@@ -94,9 +96,18 @@ void BlockProduct<T>::compute(const Matrices& matrices, Range rows, Range column
 template <class T>
 void BlockProduct<T>::sum(const Matrices& matrices, Range rows, Range columns, Range depth, T* sums,
                           std::int64_t pitch) const {
-  for (std::int64_t row = 0; row < rows.count && depth.count == 0; ++row)
-    std::fill_n(sums + row * pitch, columns.count, 0);
-  const std::int64_t block_rows = plan_.copies_a ? copied_rows : rows.count;
+  sum_bands(matrices, rows, columns, depth, sums, pitch, true, [](Range /*band*/, T* /*complete*/) {});
+}
+
+template <class T>
+template <class Finish>
+void BlockProduct<T>::sum_bands(const Matrices& matrices, Range rows, Range columns, Range depth, T* sums,
+                                std::int64_t pitch, bool keeps_sums, const Finish& finish) const {
+  if (depth.count == 0) {
+    for (std::int64_t row = 0; row < rows.count; ++row) std::fill_n(sums + row * pitch, columns.count, 0);
+    finish(rows, sums);
+  }
+  const std::int64_t block_rows = plan_.copies_a || !keeps_sums ? copied_rows : rows.count;
   for (std::int64_t done = 0; done < depth.count;) {
     // A short rest joins the last block, because dot products need a whole vector.
     const std::int64_t left = depth.count - done;
@@ -107,17 +118,20 @@ void BlockProduct<T>::sum(const Matrices& matrices, Range rows, Range columns, R
     for (std::int64_t row = 0; row < rows.count; row += block_rows) {
       const Range band{rows.first + row, std::min(block_rows, rows.count - row)};
       set_a(series, matrices.a, band, slab);
-      series.c = sums + row * pitch;
+      series.c = keeps_sums || slab.count < depth.count ? sums + row * pitch : sums;
       multiply(series, band.count, columns.count);
+      if (slab.count == left) finish(band, series.c);
     }
     done += slab.count;
   }
 }
 
 template <class T>
-void BlockProduct<T>::store(std::byte* result, Range rows, Range columns, T* sums, std::int64_t pitch) const {
+void BlockProduct<T>::store(const Matrices& matrices, Range rows, Range columns, T* sums,
+                            std::int64_t pitch) const {
+  if (epilogue_) return epilogue_->finish(matrices, rows, columns, strided(sums, 1, pitch));
   const Lines& lines = problem_[out];
-  Strided target{result + rows.first * lines.line_stride + columns.first * lines.element_stride,
+  Strided target{matrices.out + rows.first * lines.line_stride + columns.first * lines.element_stride,
                  lines.element_stride, lines.line_stride};
   Strided source = strided(sums, 1, pitch);
   if (lines.type != dtype_of<T>()) {
@@ -144,25 +158,38 @@ void BlockProduct<T>::store(std::byte* result, Range rows, Range columns, T* sum
 template <class T>
 void BlockProduct<T>::compute_series(const Matrices& matrices, std::int64_t count) const {
   constexpr std::int64_t size = sizeof(T);
+  if (!epilogue_) {
+    return sum_series(matrices, count, reinterpret_cast<T*>(matrices.out), problem_[out].line_stride / size,
+                      problem_.batch[0].strides[out] / size);
+  }
+  const std::int64_t results = problem_.rows() * problem_.columns();
+  T* sums = scratch<T>(Use::sums, count * results);
+  sum_series(matrices, count, sums, problem_.columns(), results);
+  epilogue_->finish_series(matrices, count, reinterpret_cast<std::byte*>(sums));
+}
+
+template <class T>
+void BlockProduct<T>::sum_series(const Matrices& matrices, std::int64_t count, T* sums, std::int64_t pitch,
+                                 std::int64_t matrix_pitch) const {
+  constexpr std::int64_t size = sizeof(T);
   const auto& strides = problem_.batch[0].strides;
   const std::int64_t a_row = problem_[a].line_stride / size;
-  const std::int64_t c_row = problem_[out].line_stride / size;
   TileSeries<T> series{.a_row = a_row,
                        .a_step = problem_[a].element_stride / size,
                        .b_stride = problem_[b].element_stride / size,
-                       .c_row = c_row,
+                       .c_row = pitch,
                        .depth = problem_.depth(),
                        .count = count,
                        .next_a = strides[a] / size,
                        .next_b = strides[b] / size,
-                       .next_c = strides[out] / size,
+                       .next_c = matrix_pitch,
                        .b_ahead = std::max<std::int64_t>(count, 2) * strides[b] / size};
   for (std::int64_t row = 0, rows = 0; row < problem_.rows(); row += rows) {
     rows = next_tile_rows(problem_.rows() - row, tile_rows);
     for (std::int64_t column = 0; column < problem_.columns(); column += kernels_.tile_columns) {
       series.a = reinterpret_cast<const T*>(matrices.a) + row * a_row;
       series.b = reinterpret_cast<const T*>(matrices.b) + column;
-      series.c = reinterpret_cast<T*>(matrices.out) + row * c_row + column;
+      series.c = sums + row * pitch + column;
       series.columns =
           static_cast<int>(std::min<std::int64_t>(kernels_.tile_columns, problem_.columns() - column));
       kernels_.tiles[rows - 1][series.columns - 1](series);

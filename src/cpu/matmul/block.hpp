@@ -6,22 +6,11 @@
 #include <optional>
 
 #include "cpu/convert.hpp"
+#include "cpu/matmul/epilogue.hpp"
 #include "cpu/matmul/microkernels.hpp"
 #include "plan/matmul/cpu_plan.hpp"
 
 namespace tilewave::cpu::matmul {
-
-struct Range {
-  std::int64_t first;
-  std::int64_t count;
-};
-
-/// One matrix of each array.
-struct Matrices {
-  std::byte* out;
-  const std::byte* a;
-  const std::byte* b;
-};
 
 /// The most rows of a block whose sums are buffered. More would copy each block of b less often, and leave
 /// the cache.
@@ -52,11 +41,11 @@ class BlockProduct {
   void sum(const Matrices& matrices, Range rows, Range columns, Range depth, T* sums,
            std::int64_t pitch) const;
 
-  /// Rounds complete sums into the result.
-  void store(std::byte* result, Range rows, Range columns, T* sums, std::int64_t pitch) const;
+  /// Makes complete sums into results.
+  void store(const Matrices& matrices, Range rows, Range columns, T* sums, std::int64_t pitch) const;
 
   /// Computes `count` whole matrices that follow each other along the first batch axis, if the plan copies
-  /// nothing.
+  /// nothing, and buffers sums only for an epilogue.
   void compute_series(const Matrices& matrices, std::int64_t count) const;
 
  private:
@@ -67,6 +56,13 @@ class BlockProduct {
     std::int64_t step = 1;
   };
 
+  /// Calls `finish(band, its sums)` as soon as a band of rows is complete. Unless `keeps_sums`, the next band
+  /// may then take its place.
+  template <class Finish>
+  void sum_bands(const Matrices& matrices, Range rows, Range columns, Range depth, T* sums,
+                 std::int64_t pitch, bool keeps_sums, const Finish& finish) const;
+  void sum_series(const Matrices& matrices, std::int64_t count, T* sums, std::int64_t pitch,
+                  std::int64_t matrix_pitch) const;
   Block read(const std::byte* data, const matmul_plan::Lines& lines, const FactorConverter& convert,
              Range outer, Range inner, T* buffer) const;
   void set_a(TileSeries<T>& series, const std::byte* data, Range rows, Range depth) const;
@@ -83,6 +79,7 @@ class BlockProduct {
   Converter convert_out_;
   Move move_;
   Move move_out_;
+  std::optional<Epilogue> epilogue_;
 };
 
 }  // namespace tilewave::cpu::matmul

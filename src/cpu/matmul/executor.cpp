@@ -39,10 +39,11 @@ class TypedExecutor final : public Executor {
         problem_(plan_.transposes ? given.transposed() : given),
         product_(problem_, plan_, kernels_) {}
 
-  void run(const std::byte* first, const std::byte* second, std::byte* result,
+  void run(const std::byte* first, const std::byte* second, const std::byte* const* sides, std::byte* result,
            const Context& context) const override {
-    if (is_replanned_for(result, first, second, context)) return;
-    const Matrices arrays{result, problem_.swapped ? second : first, problem_.swapped ? first : second};
+    if (is_replanned_for(result, first, second, sides, context)) return;
+    const Matrices arrays{result, problem_.swapped ? second : first, problem_.swapped ? first : second,
+                          sides};
     if (plan_.splits > 1) {
       run_splits(arrays, context);
     } else if (is_series()) {
@@ -57,7 +58,7 @@ class TypedExecutor final : public Executor {
  private:
   /// An address that is not a multiple of the element's size needs a plan of its own.
   bool is_replanned_for(std::byte* result, const std::byte* first, const std::byte* second,
-                        const Context& context) const {
+                        const std::byte* const* sides, const Context& context) const {
     const std::byte* addresses[] = {result, given_.swapped ? second : first, given_.swapped ? first : second};
     const auto alignment = [&](Role role) {
       return alignment_of(reinterpret_cast<std::uintptr_t>(addresses[role]));
@@ -68,16 +69,18 @@ class TypedExecutor final : public Executor {
     if (is_as_planned(out) && is_as_planned(a) && is_as_planned(b)) return false;
     Problem problem = given_;
     for (const Role role : {out, a, b}) problem[role].address_alignment = alignment(role);
-    TypedExecutor(problem).run(first, second, result, context);
+    TypedExecutor(problem).run(first, second, sides, result, context);
     return true;
   }
 
   Matrices matrices_at(Matrices arrays, std::int64_t index) const {
-    for (const Axis<3>& axis : problem_.batch) {
+    arrays.index = index;
+    for (const MatrixAxis& axis : problem_.batch) {
       const std::int64_t position = index % axis.extent;
       index /= axis.extent;
-      arrays = {arrays.out + position * axis.strides[out], arrays.a + position * axis.strides[a],
-                arrays.b + position * axis.strides[b]};
+      arrays.out += position * axis.strides[out];
+      arrays.a += position * axis.strides[a];
+      arrays.b += position * axis.strides[b];
     }
     return arrays;
   }
@@ -92,8 +95,8 @@ class TypedExecutor final : public Executor {
 
   bool is_series() const {
     return !problem_.batch.empty() && plan_.method == CpuMethod::tiles && !plan_.copies_a &&
-           !plan_.copies_b && !plan_.buffers_out && problem_.depth() <= plan_.block_depth &&
-           work_per_matrix() < 48 * 48 * 48;
+           !plan_.copies_b && (!plan_.buffers_out || problem_.has_epilogue()) &&
+           problem_.depth() <= plan_.block_depth && work_per_matrix() < 48 * 48 * 48;
   }
 
   /// Small matrices go through each kernel several at a time: as many as make a short run through memory.
@@ -101,7 +104,9 @@ class TypedExecutor final : public Executor {
     const std::int64_t extent = problem_.batch[0].extent;
     const bool is_one_tile = problem_.rows() <= tile_rows && problem_.columns() <= kernels_.tile_columns;
     const std::int64_t bytes = std::max(problem_.rows(), problem_.depth()) * problem_.columns() * sizeof(T);
-    const std::int64_t most = is_one_tile ? 64 : std::max<std::int64_t>(2048 / bytes, 1);
+    // An epilogue needs more of them to pay for its calls.
+    const std::int64_t run_bytes = problem_.has_epilogue() ? 32 << 10 : 2048;
+    const std::int64_t most = std::max<std::int64_t>(run_bytes / bytes, is_one_tile ? 64 : 1);
     parallel_for(problem_.matrices(), grain_for(work_per_matrix()),
                  [&](std::int64_t begin, std::int64_t end) {
                    for (std::int64_t count = 0; begin < end; begin += count) {
@@ -174,7 +179,7 @@ class TypedExecutor final : public Executor {
       T* sums = partial + matrix * splits * results;
       for (std::int64_t split = 1; split < splits; ++split)
         std::transform(sums, sums + rows.count * columns, sums + split * results, sums, std::plus());
-      product_.store(matrices_at(arrays, matrix).out, rows, {0, columns}, sums, columns);
+      product_.store(matrices_at(arrays, matrix), rows, {0, columns}, sums, columns);
     }
   }
 

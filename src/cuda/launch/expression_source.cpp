@@ -2,19 +2,15 @@
 
 #include <vector>
 
-#include "core/text.hpp"
+#include "cuda/launch/literals.hpp"
 #include "plan/elementwise/traits.hpp"
 
 namespace tilewave::cuda {
 
-std::string spelled(DType type) {
-  return text("DType::", type == DType::boolean ? "boolean" : name_of(type));
-}
-
 std::string spelled(const elementwise::Expression& expression, const FunctorChoice& choose) {
   std::vector<std::string> values;
   const auto add = [&](const char* kind, DType type, const auto&... rest) {
-    values.push_back(text("\n    formula::", kind, "<", values.size(), ", ", spelled(type), rest..., ">"));
+    values.push_back(text("\n    formula::", kind, "<", values.size(), ", ", literal(type), rest..., ">"));
   };
   for (const DType type : expression.inputs) add("Input", type);
   for (const elementwise::Step& step : expression.steps) {

@@ -1,4 +1,4 @@
-// Types and expressions as the text of template arguments, for source that is `using namespace tilewave`.
+// An expression as the text of a template argument, for source that is `using namespace tilewave`.
 #pragma once
 
 #include <functional>
@@ -7,8 +7,6 @@
 #include "plan/elementwise/expression.hpp"
 
 namespace tilewave::cuda {
-
-std::string spelled(DType type);
 
 /// The qualified name of a functor that is to compute a step instead of its operation's own, or "".
 using FunctorChoice = std::function<std::string(const elementwise::Step& step)>;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "math/matmul_tiling.hpp"
 #include "plan/elementwise/expression.hpp"
 #include "plan/fft/problem.hpp"
 #include "tilewave/graph.hpp"
@@ -15,7 +16,7 @@
 namespace tilewave::fusion {
 
 using elementwise::most_steps;
-inline constexpr int most_side_operands = 8;  ///< Beside a transform or a product.
+inline constexpr int most_side_operands = most_sides;  ///< Beside a transform or a product.
 
 /// An expression over arrays that have the result's shape, or are numbers: of rank 0 and on the CPU.
 struct MapProblem {

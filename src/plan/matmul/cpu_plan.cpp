@@ -49,7 +49,7 @@ CpuPlan choose_cpu_plan(const Problem& given, const CpuMachine& machine) {
   const bool has_dense_rows = is_native(b) && problem[b].transposed().is_dense();
   const std::int64_t cache = machine.l2_bytes / 2 / size;
 
-  plan.buffers_out = !is_native(out) || !problem[out].is_dense();
+  plan.buffers_out = problem.has_epilogue() || !is_native(out) || !problem[out].is_dense();
   plan.copies_a = !is_native(a) || (!problem[a].is_dense() && (takes_dots || bytes_of(a) > small_bytes));
   std::int64_t most_depth = 0;
   std::int64_t most_columns = 0;

@@ -95,6 +95,13 @@ class Model {
     return results * stored_size() / (2.5 * std::min(access_bytes(out), 2 * stored_size()));
   }
 
+  /// What a tile's epilogue adds, if nothing hides it. Reading and rounding cost a few instructions more.
+  double epilogue_cycles() const {
+    if (!problem_.has_epilogue() || plan_.joins) return 0;
+    const double instructions = problem_.epilogue.work() + 2 * problem_.side_count() + 4;
+    return lines(a) * tiling_.columns * instructions / (tiling_.warps() < 8 ? 64 : 96);
+  }
+
   /// What the copy engine spends on a factor in each step. It is slow to fill rows with zeros and to fetch
   /// short ones, and a row that straddles cache lines fetches more than itself.
   double copy_cycles(Role role) const {
@@ -169,7 +176,12 @@ class Model {
     const double resident =
         std::clamp(gpu_.shared_bytes_per_multiprocessor / shared_bytes, 1, tiling_.resident);
     const TileCost cost = tile_cost();
-    const double busy = turns * tiling_.tiles_per_block() * (steps * cost.step_cycles + cost.end_cycles);
+    const double multiplying = steps * cost.step_cycles;
+    // Warpgroups flush all but their last tile while they multiply the next.
+    const bool hides = tiling_.method == MatmulMethod::warpgroups && tiling_.staged;
+    const double hidden = hides ? (turns - 1) * std::min(epilogue_cycles(), 0.8 * multiplying) : 0;
+    const double busy =
+        turns * tiling_.tiles_per_block() * (multiplying + cost.end_cycles + epilogue_cycles()) - hidden;
     const double waiting = std::ceil(turns / resident) * (steps * cost.step_latency + cost.end_latency);
 
     double read_bytes = elements(a) * read_size(a) + elements(b) * read_size(b);

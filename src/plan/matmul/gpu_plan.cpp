@@ -13,6 +13,12 @@ namespace {
 /// Kernels count the depth of a piece of work in an int.
 constexpr std::int64_t longest_split = 1 << 30;
 
+/// The limits of an epilogue in the product's own kernel: on Expression::work, on that for all the results
+/// that a thread holds in registers, and on the bytes of one result's sides.
+constexpr int most_light_work = 160;
+constexpr int most_unrolled_work = 4096;
+constexpr int most_light_bytes = 12;
+
 bool is_readable(const Problem& problem, Role role) {
   return problem[role].type == problem.type &&
          problem.alignment(role, problem[role]) >= size_of(problem.type);
@@ -28,7 +34,7 @@ bool has_tensor_map(const Problem& problem, Role role) {
   const Lines stored = problem[role].as_stored();
   const std::int64_t stride = matrix_stride(problem, role);
   std::int64_t last_matrix = 0;
-  for (const Axis<3>& axis : problem.batch) {
+  for (const MatrixAxis& axis : problem.batch) {
     if (axis.strides[role] < 0) return false;
     last_matrix += (axis.extent - 1) * (axis.strides[role] / stride);
   }
@@ -74,9 +80,14 @@ bool complete(GpuPlan& plan, const Problem& problem, const GpuDescription& gpu) 
   // Only the kernels without tensor cores can store an element that is not aligned to its size.
   const bool misaligned = problem.alignment(out, result) < size_of(result.type);
   plan.joins = plan.splits > 1 || (misaligned && tiling.method <= MatmulMethod::fragments);
+  plan.joins |= !is_light(problem);
+  tiling.staged = tiling.uses_shared_tiles() && !plan.joins && size_of(problem.type) == 2 &&
+                  size_of(problem.product_type()) == 2 && result.is_dense();
+  const int unrolled_results =
+      tiling.rows * tiling.columns * tiling.tiles_per_block() / (32 * tiling.warps());
+  plan.joins |= !tiling.staged && unrolled_results * problem.epilogue.work() > most_unrolled_work;
   if (!tiling.uses_shared_tiles()) return true;
 
-  tiling.staged = !plan.joins && size_of(problem.type) == 2 && size_of(result.type) == 2 && result.is_dense();
   const auto is_async = [&](Role role) {
     const Lines stored = problem[role].as_stored();
     return plan.packs(role) || problem.alignment(role, stored) >= 4;
@@ -110,6 +121,25 @@ std::string GpuPlan::describe(DType type) const {
               joins ? text(", join ", splits, " partial sums") : "");
 }
 
+bool is_light(const Problem& problem) {
+  const elementwise::Expression& epilogue = problem.epilogue;
+  int bytes = 0;
+  for (int side = 0; side < problem.side_count(); ++side) {
+    const Lines& lines = problem[side_role(side)];
+    // Each piece that is loaded takes a register, however narrow it is.
+    const int alignment = problem.alignment(side_role(side), lines);
+    const int size = size_of(lines.type);
+    if (!problem.is_number[side]) bytes += size * std::max(4 / alignment, 1);
+  }
+  // These call functions, across which no tensor core stays busy.
+  const auto calls = [&](const elementwise::Step& step) {
+    return is_complex(step.type) || is_complex(epilogue.type_of(step.arguments.back())) ||
+           step.operation == Operation::remainder || step.operation == Operation::floor_divide;
+  };
+  return bytes <= most_light_bytes && epilogue.work() <= most_light_work &&
+         std::ranges::none_of(epilogue.steps, calls);
+}
+
 MatmulTiling joining_tiling(std::int64_t splits) {
   const bool many = splits > 16;
   return {.method = MatmulMethod::dots,
@@ -135,7 +165,7 @@ Lines packed_lines(const Lines& original, DType type) {
 
 std::int64_t matrix_stride(const Problem& problem, Role role) {
   std::int64_t stride = 0;
-  for (const Axis<3>& axis : problem.batch) stride = std::gcd(stride, axis.strides[role]);
+  for (const MatrixAxis& axis : problem.batch) stride = std::gcd(stride, axis.strides[role]);
   return stride == 0 ? 16 : stride;
 }
 

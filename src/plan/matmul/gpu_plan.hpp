@@ -34,6 +34,10 @@ constexpr bool packs_terms(const MatmulTiling& tiling, DType type) {
   return type == DType::float32 && tiling.uses_shared_tiles();
 }
 
+/// Whether an epilogue is short and narrow enough for the registers that a product's kernel can spare. If
+/// not, it runs in the kernel that joins partial sums.
+bool is_light(const Problem& problem);
+
 /// The tiling of the kernel that joins `splits` partial sums.
 MatmulTiling joining_tiling(std::int64_t splits);
 

@@ -62,7 +62,7 @@ void add_fragments(Tilings& tilings, const Problem& problem) {
                        .columns = columns,
                        .depth = depth,
                        .threads = 128,
-                       .resident = split ? resident - 1 : resident});
+                       .resident = resident - int{split} - int{problem.has_epilogue()}});
   };
   add(side(problem.rows()), side(problem.columns()), split ? 16 : side(problem.depth()));
   if (split) add(16, 16, 32);

@@ -3,18 +3,25 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "core/axes.hpp"
+#include "math/matmul_tiling.hpp"
+#include "plan/elementwise/expression.hpp"
 #include "tilewave/view.hpp"
 
 namespace tilewave::matmul_plan {
 
-/// The arrays of a product, in the order of a batch axis's strides.
-enum Role : std::uint8_t { out, a, b };
+/// The arrays of a product, in the order of a batch axis's strides. The sides of an epilogue follow.
+enum Role : std::uint8_t { out, a, b, first_side };
+constexpr Role side_role(int side) { return static_cast<Role>(first_side + side); }
+
+using MatrixAxis = Axis<first_side + most_sides>;
 
 /// One matrix of an array, as lines. A factor's lines run along the depth, so they are the rows of a and the
-/// columns of b; the result's are its rows. Strides are in bytes, and are 0 along an axis of extent 1.
+/// columns of b; the result's and a side's are its rows. Strides are in bytes, and are 0 along an axis of
+/// extent 1.
 struct Lines {
   DType type;
   std::int64_t count;
@@ -33,9 +40,16 @@ struct Lines {
 
 struct Problem {
   DType type;  ///< The float that both factors are cast to.
-  std::array<Lines, 3> arrays;
-  PerAxis<Axis<3>> batch;
-  bool swapped = false;  ///< Whether a is the caller's second factor, and all three are transposed.
+  std::array<Lines, first_side + most_sides> arrays;
+  PerAxis<MatrixAxis> batch;
+  bool swapped = false;  ///< Whether a is the caller's second factor, and all arrays are transposed.
+  /// If it has steps, they give the result. Input 0 is the rounded product, and the others are the sides.
+  elementwise::Expression epilogue{};
+  std::array<bool, most_sides> is_number{};  ///< Whether a side is one value in host memory.
+
+  bool has_epilogue() const { return !epilogue.steps.empty(); }
+  int side_count() const { return has_epilogue() ? epilogue.input_count() - 1 : 0; }
+  DType product_type() const { return has_epilogue() ? epilogue.inputs[0] : arrays[out].type; }
 
   const Lines& operator[](Role role) const { return arrays[role]; }
   Lines& operator[](Role role) { return arrays[role]; }
@@ -55,16 +69,18 @@ struct Problem {
 
 /// For layouts whose shapes agree, and a result that is not empty. Batch axes become more rows or columns
 /// where the strides allow. The result's rows run along memory, so a result of one column is transposed.
-Problem problem_of(const Layout& first, const Layout& second, const Layout& result, DType type);
+/// Each of the `sides` has the result's shape, or is a number.
+Problem problem_of(const Layout& first, const Layout& second, const Layout& result, DType type,
+                   const elementwise::Expression& epilogue = {}, std::span<const Layout> sides = {});
 
 /// A problem made ready to run by a back end. It may run on several threads at once.
 class Executor {
  public:
   virtual ~Executor() = default;
 
-  /// The factors are in the caller's order. The arrays have any alignment, and `out` overlaps neither factor.
-  virtual void run(const std::byte* first, const std::byte* second, std::byte* out,
-                   const Context& context) const = 0;
+  /// The factors are in the caller's order. The arrays have any alignment, and `out` overlaps no other.
+  virtual void run(const std::byte* first, const std::byte* second, const std::byte* const* sides,
+                   std::byte* out, const Context& context) const = 0;
   virtual std::string describe() const = 0;
 };
 

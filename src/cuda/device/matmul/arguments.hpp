@@ -2,6 +2,7 @@
 #pragma once
 
 #include "math/divisor.hpp"
+#include "math/matmul_tiling.hpp"
 #include "tilewave/tile/tensor_map.hpp"
 
 namespace tilewave::matmul_kernel {
@@ -56,6 +57,22 @@ struct Arguments {
   int batch_rank;
   Factor plain_b;  ///< As it was before it was split into terms.
   BatchAxis batch[most_batch_axes];
+};
+
+/// An operand of the epilogue, with the result's shape.
+struct alignas(16) Side {
+  union {
+    const char* data;
+    char number[16];
+  };
+  long long row_stride;
+  long long column_stride;
+  long long batch_strides[most_batch_axes];
+};
+
+/// Of a kernel whose epilogue has sides.
+struct FusedArguments : Arguments {
+  Side sides[most_sides];
 };
 
 struct PackAxis {

@@ -15,9 +15,21 @@ struct Access {
   bool even = false;   ///< Whether those runs have an even length.
 };
 
+/// How an operand of the epilogue is read.
+struct SideAccess {
+  DType type;
+  bool is_number = false;
+  bool has_rows = false;  ///< Whether it differs from row to row.
+  bool has_columns = false;
+  bool is_dense = false;  ///< Along a row.
+  int piece = 1;          ///< The neighbours that are read together. Every row holds whole pieces.
+  int alignment = 1;      ///< Of every piece.
+};
+
 struct Config {
   MatmulTiling tiling;
   DType type;
+  DType product_type;  ///< What sums are rounded to, before any epilogue.
   DType out_type;
   Access a;
   Access b;

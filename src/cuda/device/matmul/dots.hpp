@@ -18,7 +18,7 @@ TW_INLINE T load_once(const char* address) {
 
 /// `terms_of(work)` gives the function from a depth to the run of addends of the step that starts there.
 template <Config C, class Epilogue, class TermsOf>
-TW_INLINE void sum_terms(const Arguments& arguments, const Epilogue& epilogue, const TermsOf& terms_of) {
+TW_INLINE void sum_terms(const Arguments& arguments, const TermsOf& terms_of) {
   constexpr int lanes = C.tiling.across;
   constexpr int width = C.tiling.columns;
   constexpr int stride = lanes * C.tiling.depth;
@@ -52,18 +52,18 @@ TW_INLINE void sum_terms(const Arguments& arguments, const Epilogue& epilogue, c
         sums.values[i] += __shfl_xor_sync(tile::all_lanes, sums.values[i], distance);
     }
     if (threadIdx.x % lanes == 0 && index < arguments.schedule.count)
-      write_run<C>(arguments, epilogue, work, work.row, work.column, sums);
+      write_run<C, Epilogue>(arguments, work, work.row, work.column, sums);
   });
 }
 
 /// A step is one aligned access to b, along either its depth or its columns.
 template <Config C, class Epilogue>
-TW_INLINE void dots(const Arguments& arguments, const Epilogue& epilogue) {
+TW_INLINE void dots(const Arguments& arguments) {
   constexpr int depth = C.tiling.depth;
   constexpr int width = C.tiling.columns;
   static_assert(depth == 1 || width == 1);
   using T = LaneOf<C.type>;
-  sum_terms<C>(arguments, epilogue, [&](const Work& work) {
+  sum_terms<C, Epilogue>(arguments, [&](const Work& work) {
     const auto start_of = [&](const Factor& factor, long long offset, long long line) {
       return factor.data + offset + line * factor.line_stride + work.first_depth * factor.depth_stride;
     };
@@ -85,8 +85,8 @@ TW_INLINE void dots(const Arguments& arguments, const Epilogue& epilogue) {
 
 /// `arguments.a` holds the partial sums: its lines are their padded rows, and its depth runs over the splits.
 template <Config C, class Epilogue>
-TW_INLINE void join_splits(const Arguments& arguments, const Epilogue& epilogue) {
-  sum_terms<C>(arguments, epilogue, [&](const Work& work) {
+TW_INLINE void join_splits(const Arguments& arguments) {
+  sum_terms<C, Epilogue>(arguments, [&](const Work& work) {
     const char* first =
         arguments.a.data + work.a + work.row * arguments.a.line_stride + work.column * sizeof(Sum<C>);
     return [&arguments, first](int split) {

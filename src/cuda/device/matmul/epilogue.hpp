@@ -1,7 +1,5 @@
-// From sums to stored results.
-//
-// Every kernel takes an epilogue: a function object `(sum, matrix, row, column)` that returns the value to
-// round and store, where `matrix` numbers the batch. It is called only for results that exist.
+// From sums to stored results: a sum is rounded to the product's type, and then goes through a formula whose
+// other inputs are the sides. A plain matmul has a formula without steps.
 #pragma once
 
 #include "cuda/device/matmul/views.hpp"
@@ -9,14 +7,6 @@
 #include "math/cast.hpp"
 
 namespace tilewave::matmul_kernel {
-
-struct KeepSum {
-  template <class Sum>
-  TW_INLINE Sum operator()(Sum sum, unsigned long long /*matrix*/, long long /*row*/,
-                           long long /*column*/) const {
-    return sum;
-  }
-};
 
 template <class T, int Count>
 struct Run {
@@ -27,95 +17,179 @@ struct Run {
 template <Config C>
 using Sum = LaneOf<working_float_of(C.type)>;
 
-TW_INLINE char* result_address(const Arguments& arguments, const Work& work, long long row,
-                               long long column) {
-  return arguments.out.data + work.out + row * arguments.out.row_stride +
-         column * arguments.out.column_stride;
-}
+/// The part of the result that a thread or a warp finishes. Nothing of it is empty.
+struct Patch {
+  long long row, column;
+  int rows, columns;
+};
 
-/// Writes a thread's neighbouring results. `column` is a multiple of their count.
-template <Config C, int Count, class Epilogue>
-TW_INLINE void write_run(const Arguments& arguments, const Epilogue& epilogue, const Work& work,
-                         long long row, long long column, const Run<Sum<C>, Count>& sums) {
-  if (row >= arguments.rows) return;
-  const auto result = [&](int i) {
-    const Sum<C> value = epilogue(sums.values[i], work.matrix, row, column + i);
-    return scalar::cast<C.out_type, working_float_of(C.type)>(value);
-  };
-  char* address = result_address(arguments, work, row, column);
-  if (C.out.dense && Count > 1 && column + Count <= arguments.columns) {
-    Run<LaneOf<C.out_type>, Count> results;
-    TW_UNROLL
-    for (int i = 0; i < Count; ++i) results.values[i] = result(i);
-    store<C.out.alignment>(address, results);
-  } else {
-    TW_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      if (column + i < arguments.columns)
-        store<C.out.alignment>(address + i * arguments.out.column_stride, result(i));
-    }
-  }
-}
+/// Holds a run of `Count` elements of side K.
+template <int K, SideAccess How, int Count>
+class SideReader {
+  using T = scalar::Stored<How.type>;
+  static constexpr int piece = How.piece < Count ? How.piece : Count;
+  static constexpr int pieces = How.has_columns ? Count / piece : 1;
+  /// Left as they were loaded, so that nothing waits for them before they are needed.
+  using Words = memory::Words<Run<T, piece>, How.alignment>;
 
-/// Writes a warp's tiles of results. Staged ones wait in shared memory until they are flushed, which can be a
-/// few rows at a time while the tensor cores work on the next tile.
-template <Config C, int Rows, int Columns>
-class TileWriter {
  public:
-  /// `staging` is the block's, and `corner` this warp's place in the block's tile.
-  TW_INLINE TileWriter(unsigned staging, int warp, tile::Position corner)
-      : staging_{staging + warp * Staging::bytes}, corner_(corner) {}
-
-  template <class Epilogue>
-  TW_INLINE void write(const Arguments& arguments, const Epilogue& epilogue, const Work& work,
-                       const tile::Tile<float, Rows, Columns>& sums) {
-    const long long row = work.row + corner_.row;
-    const long long column = work.column + corner_.column;
-    const Target target = matrix_at<C.out, Out>(
-        result_address(arguments, work, row, column), arguments.out.row_stride, arguments.out.column_stride,
-        min(arguments.rows - row, 1LL * Rows), min(arguments.columns - column, 1LL * Columns));
-    const auto results = tile::map_positions(
-        [&](float sum, int i, int j) {
-          return target.contains(i, j) ? epilogue(sum, work.matrix, row + i, column + j) : sum;
-        },
-        sums);
-    if constexpr (C.tiling.staged) {
-      flush();
-      __syncwarp();
-      tile::store(staging_.template part<Rows, Columns>(0, 0), results);
-      __syncwarp();
-      waiting_ = target;
-      next_row_ = 0;
-    } else {
-      tile::store(target, results);
+  template <class Matrix>
+  TW_INLINE void aim(const Arguments& arguments, Matrix matrix, const Patch& patch) {
+    if constexpr (!How.is_number) {
+      const Side& side = side_of(arguments);
+      corner_ = side.data + patch.row * side.row_stride + patch.column * side.column_stride;
+      TW_ROLLED
+      for (int axis = 0; axis < arguments.batch_rank; ++axis)
+        corner_ +=
+            static_cast<long long>(arguments.batch[axis].extent.split(matrix)) * side.batch_strides[axis];
     }
   }
 
-  /// How many rows to flush at each of `steps` chances, to be done by the last.
-  static TW_INLINE int pace(int steps) {
-    int rows = tile::rows_per_copy<Staging>;
-    while (rows * steps < Rows) rows *= 2;
-    return rows;
+  /// The lanes of a warp ask for all the cache lines of the patch.
+  TW_INLINE void prefetch(const Arguments& arguments, const Patch& patch) const {
+    if constexpr (How.has_rows && How.is_dense) {
+      constexpr int line = 128;
+      const int last = (patch.columns - 1) * sizeof(T);
+      TW_ROLLED
+      for (int row = tile::lane_index() / 2; row < patch.rows; row += tile::warp_lanes / 2) {
+        TW_ROLLED
+        for (int at = tile::lane_index() % 2 * line; at < last + line; at += 2 * line)
+          tile::ptx::prefetch(corner_ + row * side_of(arguments).row_stride + min(at, last));
+      }
+    }
   }
 
-  TW_INLINE void flush(int rows = Rows) {
-    if constexpr (C.tiling.staged) {
-      if (next_row_ >= waiting_.row_bound.count) return;
-      tile::copy_rows(waiting_, staging_, next_row_, next_row_ + rows);
-      next_row_ += rows;
+  /// Places beyond the patch read its edge again: without a branch, all the loads are issued together.
+  template <bool OnlyRowChanged>
+  TW_INLINE void fetch(const Arguments& arguments, const Patch& patch, int row, int column) {
+    if constexpr (!How.is_number && (How.has_rows || !OnlyRowChanged)) {
+      const Side& side = side_of(arguments);
+      const char* line = corner_ + (How.has_rows ? min(row, patch.rows - 1) * side.row_stride : 0);
+      const long long step = How.is_dense ? sizeof(T) : How.has_columns ? side.column_stride : 0;
+      TW_UNROLL
+      for (int i = 0; i < pieces; ++i) {
+        const char* address = line + min(column + i * piece, patch.columns - piece) * step;
+        TW_UNROLL
+        for (int word = 0; word < Words::count; ++word)
+          held_[i].words[word] =
+              load_constant(reinterpret_cast<const memory::Word<Words::width>*>(address) + word);
+      }
+    }
+  }
+
+  TW_INLINE T value(const Arguments& arguments, int i) const {
+    if constexpr (How.is_number) {
+      return load<T>(side_of(arguments).number);
+    } else {
+      return memory::from_bytes<Run<T, piece>>(held_[i / piece % pieces]).values[i % piece];
     }
   }
 
  private:
-  using Out = Element<C.out_type>;
-  using Target = decltype(matrix_at<C.out, Out, char>(nullptr, 0, 0, 0, 0));
-  using Staging =
-      tile::SharedTile<SelectType<C.tiling.staged, Out, float>, Rows, MatmulTiling::padded(Columns)>;
+  static TW_INLINE const Side& side_of(const Arguments& arguments) {
+    return static_cast<const FusedArguments&>(arguments).sides[K];
+  }
 
-  Staging staging_;
-  tile::Position corner_;
-  Target waiting_{};
-  int next_row_ = 0;
+  const char* corner_;
+  Words held_[pieces];
 };
+
+template <int K, SideAccess How>
+struct SideOperand {
+  template <int Count>
+  using Reader = SideReader<K, How, Count>;
+};
+
+/// Finishes runs of `Count` neighbours in a row, which start at a multiple of that.
+template <Config C, int Count, class Formula, class... Readers>
+class RunFinisher : Readers... {
+ public:
+  using Products = Run<LaneOf<C.product_type>, Count>;
+  using Results = Run<scalar::Stored<C.out_type>, Count>;
+
+  Patch patch{};
+
+  static TW_INLINE Products rounded(const Run<Sum<C>, Count>& sums) {
+    Products products;
+    TW_UNROLL
+    for (int i = 0; i < Count; ++i)
+      products.values[i] = scalar::cast<C.product_type, working_float_of(C.type)>(sums.values[i]);
+    return products;
+  }
+
+  /// At up to `rows` by `columns` results, from one that exists. The other places are counted from that one.
+  TW_INLINE void aim(const Arguments& arguments, const Work& work, long long row, long long column, int rows,
+                     int columns) {
+    patch = {row, column, static_cast<int>(min(arguments.rows - row, 1LL * rows)),
+             static_cast<int>(min(arguments.columns - column, 1LL * columns))};
+    corner_ = result_address(arguments, work, row, column);
+    (Readers::aim(arguments, static_cast<Index<C.wide>>(work.matrix), patch), ...);
+  }
+
+  TW_INLINE void prefetch([[maybe_unused]] const Arguments& arguments) const {
+    (Readers::prefetch(arguments, patch), ...);
+  }
+
+  /// Starts to read the sides of a run.
+  template <bool OnlyRowChanged = false>
+  TW_INLINE void fetch([[maybe_unused]] const Arguments& arguments, [[maybe_unused]] int row,
+                       [[maybe_unused]] int column) {
+    (Readers::template fetch<OnlyRowChanged>(arguments, patch, row, column), ...);
+  }
+
+  /// With the sides that were fetched last.
+  TW_INLINE Results evaluate([[maybe_unused]] const Arguments& arguments, const Products& products) const {
+    Results results;
+    TW_UNROLL
+    for (int i = 0; i < Count; ++i)
+      results.values[i] = Formula::evaluate(products.values[i], Readers::value(arguments, i)...);
+    return results;
+  }
+
+  /// Those of the results that exist.
+  TW_INLINE void write(const Arguments& arguments, int row, int column, const Results& results) const {
+    if (row >= patch.rows) return;
+    constexpr int size = size_of(C.out_type);
+    const long long step = C.out.dense ? size : arguments.out.column_stride;
+    char* address = corner_ + row * arguments.out.row_stride + column * step;
+    if (C.out.dense && column + Count <= patch.columns) {
+      store<C.out.alignment>(address, results);
+    } else if constexpr (!C.out.even || !C.out.dense || Count > 2) {
+      TW_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        if (column + i < patch.columns) store<C.out.alignment>(address + i * step, results.values[i]);
+      }
+    }
+  }
+
+ private:
+  char* corner_ = nullptr;
+};
+
+/// Every kernel is compiled for one of these. `Sides` are SideOperands.
+template <class Formula, class... Sides>
+struct Epilogue {
+  template <Config C, int Count>
+  using Finisher = RunFinisher<C, Count, Formula, typename Sides::template Reader<Count>...>;
+};
+
+/// The formula of a plain matmul, whose kernel then has fewer headers to compile.
+struct KeepProduct {
+  template <class T>
+  static TW_INLINE T evaluate(T product) {
+    return product;
+  }
+};
+
+/// Writes a thread's neighbouring results. `column` is a multiple of their count.
+template <Config C, class Epilogue, int Count>
+TW_INLINE void write_run(const Arguments& arguments, const Work& work, long long row, long long column,
+                         const Run<Sum<C>, Count>& sums) {
+  if (row >= arguments.rows || column >= arguments.columns) return;
+  typename Epilogue::template Finisher<C, Count> finisher;
+  finisher.aim(arguments, work, row, column, 1, Count);
+  finisher.fetch(arguments, 0, 0);
+  finisher.write(arguments, 0, 0, finisher.evaluate(arguments, finisher.rounded(sums)));
+}
 
 }  // namespace tilewave::matmul_kernel

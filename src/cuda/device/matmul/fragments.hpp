@@ -1,14 +1,14 @@
 // The kernel for many small matrices: each warp reads its factors from memory straight into its registers.
 #pragma once
 
-#include "cuda/device/matmul/epilogue.hpp"
 #include "cuda/device/matmul/repair.hpp"
 #include "cuda/device/matmul/split.hpp"
+#include "cuda/device/matmul/tile_writer.hpp"
 
 namespace tilewave::matmul_kernel {
 
 template <Config C, class Epilogue>
-TW_INLINE void fragments(const Arguments& arguments, const Epilogue& epilogue) {
+TW_INLINE void fragments(const Arguments& arguments) {
   constexpr MatmulTiling tiling = C.tiling;
   using T = Element<C.type>;
   const int warp = tile::warp_index();
@@ -34,7 +34,7 @@ TW_INLINE void fragments(const Arguments& arguments, const Epilogue& epilogue) {
       }
     }
     if constexpr (C.type == DType::float32) repair<C>(arguments, work, {}, sums);
-    TileWriter<C, tiling.rows, tiling.columns>(0, 0, {}).write(arguments, epilogue, work, sums);
+    TileWriter<C, Epilogue, tiling.rows, tiling.columns>(arguments, 0, 0, {}).write(work, sums);
   });
 }
 

@@ -1,9 +1,9 @@
 // One step of the main loop on tensor cores, for warps and warpgroups alike.
 #pragma once
 
-#include "cuda/device/matmul/epilogue.hpp"
 #include "cuda/device/matmul/repair.hpp"
 #include "cuda/device/matmul/split.hpp"
+#include "cuda/device/matmul/tile_writer.hpp"
 
 namespace tilewave::matmul_kernel {
 
@@ -46,7 +46,8 @@ class Product {
   static constexpr int rows = C.tiling.rows / (C.tiling.warps() / C.tiling.across);
   static constexpr int columns = C.tiling.columns / C.tiling.across;
   using Sums = tile::Tile<float, rows, columns>;
-  using Writer = TileWriter<C, rows, columns>;
+  template <class Epilogue>
+  using Writer = TileWriter<C, Epilogue, rows, columns>;
 
   TW_INLINE explicit Product(int warp)
       : corner_{warp / C.tiling.across * rows, warp % C.tiling.across * columns},
@@ -75,10 +76,9 @@ class Product {
   TW_INLINE void wait() { Unit::wait(sums_); }
 
   template <class Epilogue>
-  TW_INLINE void write(Writer& writer, const Arguments& arguments, const Epilogue& epilogue,
-                       const Work& work) {
+  TW_INLINE void write(Writer<Epilogue>& writer, const Arguments& arguments, const Work& work) {
     if constexpr (Stage<C>::is_split) repair<C>(arguments, work, corner_, sums_);
-    writer.write(arguments, epilogue, work, sums_);
+    writer.write(work, sums_);
     if constexpr (Stage<C>::is_split) tile::clear(sums_);
   }
 

@@ -87,7 +87,7 @@ struct ScalarSums {
 };
 
 template <Config C, class Epilogue>
-TW_INLINE void scalars(const Arguments& arguments, const Epilogue& epilogue) {
+TW_INLINE void scalars(const Arguments& arguments) {
   constexpr int step = C.tiling.depth;
   Slab<C, C.a, C.tiling.rows> left(reinterpret_cast<double*>(shared_memory()));
   Slab<C, C.b, C.tiling.columns> right(reinterpret_cast<double*>(shared_memory()) + step * left.pitch);
@@ -112,8 +112,8 @@ TW_INLINE void scalars(const Arguments& arguments, const Epilogue& epilogue) {
     }
     sums.for_each([&](int i, int j, int k) {
       if (k == 0)
-        write_run<C>(arguments, epilogue, work, work.row + sums.row(i), work.column + sums.column(j),
-                     sums.values[i][j]);
+        write_run<C, Epilogue>(arguments, work, work.row + sums.row(i), work.column + sums.column(j),
+                               sums.values[i][j]);
     });
   });
 }

@@ -27,6 +27,12 @@ TW_INLINE auto matrix_at(Byte* data, long long outer_stride, long long inner_str
                                                                                       inner_count);
 }
 
+TW_INLINE char* result_address(const Arguments& arguments, const Work& work, long long row,
+                               long long column) {
+  return arguments.out.data + work.out + row * arguments.out.row_stride +
+         column * arguments.out.column_stride;
+}
+
 /// The part of a factor that one piece of work reads, as it lies in memory.
 template <Access How, class T>
 class Panel {

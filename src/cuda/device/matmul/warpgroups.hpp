@@ -37,10 +37,10 @@ TW_INLINE void produce(const Arguments& arguments, Ring<C> pipeline, unsigned ri
 }
 
 template <Config C, class Epilogue>
-TW_INLINE void consume(const Arguments& arguments, const Epilogue& epilogue, Ring<C> pipeline, unsigned ring,
-                       unsigned staging, int warp) {
+TW_INLINE void consume(const Arguments& arguments, Ring<C> pipeline, unsigned ring, unsigned staging,
+                       int warp) {
   Product<C, tile::Warpgroup> product(warp);
-  typename decltype(product)::Writer writer(staging, warp, product.corner());
+  typename decltype(product)::template Writer<Epilogue> writer(arguments, staging, warp, product.corner());
   for_each_turn<C>(arguments, [&](unsigned index) {
     const Work work = locate<C>(arguments, index);
     const int steps = ceil_div(work.depth, C.tiling.depth);
@@ -52,17 +52,17 @@ TW_INLINE void consume(const Arguments& arguments, const Epilogue& epilogue, Rin
       product.add(Stage<C>(ring, pipeline.stage()), step == 0);
       if (!product.lags || step > 0) pipeline.release(product.lags ? previous : pipeline.stage());
       previous = pipeline.stage();
-      writer.flush(pace);
+      writer.flush(writer.due(pace, step));
     }
     product.wait();
     if (product.lags) pipeline.release(previous);
-    product.write(writer, arguments, epilogue, work);
+    product.write(writer, arguments, work);
   });
   writer.flush();
 }
 
 template <Config C, class Epilogue>
-TW_INLINE void warpgroups(const Arguments& arguments, const Epilogue& epilogue) {
+TW_INLINE void warpgroups(const Arguments& arguments) {
   constexpr int consumers = C.tiling.warps();
   const int warp = tile::warp_index();
   if (warp == consumers && tile::elect_lane()) {
@@ -81,7 +81,7 @@ TW_INLINE void warpgroups(const Arguments& arguments, const Epilogue& epilogue) 
     if (warp == consumers && tile::elect_lane()) produce<C>(arguments, pipeline, ring);
   } else {
     if constexpr (trades_registers) tile::Warpgroup::grow_registers<232>();
-    consume<C>(arguments, epilogue, pipeline, ring, staging, warp);
+    consume<C, Epilogue>(arguments, pipeline, ring, staging, warp);
   }
 }
 

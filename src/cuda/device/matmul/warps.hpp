@@ -8,7 +8,7 @@
 namespace tilewave::matmul_kernel {
 
 template <Config C, class Epilogue>
-TW_INLINE void warps(const Arguments& arguments, const Epilogue& epilogue) {
+TW_INLINE void warps(const Arguments& arguments) {
   constexpr int stages = C.tiling.stages;
   const unsigned ring = tile::SharedArena(shared_memory()).take_bytes(0);
   const int warp = tile::warp_index();
@@ -46,8 +46,8 @@ TW_INLINE void warps(const Arguments& arguments, const Epilogue& epilogue) {
     }
 
     __syncthreads();
-    typename decltype(product)::Writer writer(ring, warp, product.corner());
-    product.write(writer, arguments, epilogue, work);
+    typename decltype(product)::template Writer<Epilogue> writer(arguments, ring, warp, product.corner());
+    product.write(writer, arguments, work);
     writer.flush();
   });
 }

@@ -4,28 +4,27 @@
 
 #include "core/text.hpp"
 #include "cuda/launch/expression_source.hpp"
+#include "cuda/launch/literals.hpp"
 #include "plan/elementwise/gpu_plan.hpp"
 
 namespace tilewave::cuda {
 namespace {
 
-using cuda::spelled;
+using cuda::literal;
 using elementwise::Expression;
 using elementwise::Walk;
 
-const char* spelled(bool flag) { return flag ? "true" : "false"; }
-
-std::string spelled(const Walk& walk) {
+std::string literal(const Walk& walk) {
   std::string operands;
   for (const elementwise::OperandWalk& operand : std::span(walk.operands, walk.inputs + 1)) {
     operands +=
-        text("\n    {.type = ", spelled(operand.type), ", .access = Access::", access_name(operand.access),
-             ", .alignment = ", operand.alignment, ", .wraps = ", spelled(operand.wraps),
-             ", .repeats = ", spelled(operand.repeats), "},");
+        text("\n    {.type = ", literal(operand.type), ", .access = Access::", access_name(operand.access),
+             ", .alignment = ", operand.alignment, ", .wraps = ", literal(operand.wraps),
+             ", .repeats = ", literal(operand.repeats), "},");
   }
-  return text("{.run = ", walk.run, ", .runs = ", walk.runs, ", .runs_go_down = ", spelled(walk.runs_go_down),
-              ", .realigns = ", spelled(walk.realigns), ", .spaces_rows = ", spelled(walk.spaces_rows),
-              ", .wide = ", spelled(walk.wide), ", .row_rank = ", walk.row_rank, ", .rank = ", walk.rank,
+  return text("{.run = ", walk.run, ", .runs = ", walk.runs, ", .runs_go_down = ", literal(walk.runs_go_down),
+              ", .realigns = ", literal(walk.realigns), ", .spaces_rows = ", literal(walk.spaces_rows),
+              ", .wide = ", literal(walk.wide), ", .row_rank = ", walk.row_rank, ", .rank = ", walk.rank,
               ", .inputs = ", walk.inputs, ", .operands = {", operands, "}}");
 }
 
@@ -36,7 +35,7 @@ KernelSource elementwise_source(const Walk& walk, const Expression& expression) 
 using namespace tilewave;
 using namespace tilewave::elementwise;
 constexpr Walk config)",
-                            spelled(walk), ";\n");
+                            literal(walk), ";\n");
   source += text("using Formula = ", spelled(expression), ";\n");
   std::string inputs;
   for (int operand = 1; operand <= walk.inputs; ++operand) inputs += text(", ", operand);

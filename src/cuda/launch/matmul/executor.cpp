@@ -1,6 +1,7 @@
 #include "cuda/launch/matmul/executor.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <future>
 
 #include "core/cache.hpp"
@@ -21,7 +22,7 @@ class PlannedExecutor final : public Executor {
   PlannedExecutor(const Problem& problem, const GpuPlan& plan, int device)
       : program_(make_matmul_program(problem, plan, describe_device(device))),
         plan_(plan),
-        type_(problem.type),
+        problem_(problem),
         device_(device) {
     // A program's kernels compile side by side.
     const auto policy =
@@ -34,7 +35,7 @@ class PlannedExecutor final : public Executor {
     for (auto& kernel : loading) kernels_.push_back(kernel.get());
   }
 
-  void run(const std::byte* first, const std::byte* second, std::byte* result,
+  void run(const std::byte* first, const std::byte* second, const std::byte* const* sides, std::byte* result,
            const Context& context) const override {
     const Workspace workspace(program_.workspace_bytes, Device::cuda(device_), context, pool_allocator());
     const std::byte* given[] = {result, program_.swapped ? second : first, program_.swapped ? first : second};
@@ -53,7 +54,16 @@ class PlannedExecutor final : public Executor {
     }
     for (std::size_t i = 0; i < kernels_.size(); ++i) {
       const MatmulLaunch& launch = program_.launches[i];
-      matmul_kernel::Arguments arguments = launch.arguments;
+      matmul_kernel::FusedArguments arguments;
+      static_cast<matmul_kernel::Arguments&>(arguments) = launch.arguments;
+      for (int side = 0; side < std::ssize(launch.sides); ++side) {
+        matmul_kernel::Side& own = arguments.sides[side] = launch.sides[side];
+        if (problem_.is_number[side]) {
+          std::memcpy(own.number, sides[side], size_of(problem_[side_role(side)].type));
+        } else {
+          own.data = reinterpret_cast<const char*>(sides[side]);
+        }
+      }
       arguments.plain_b.data = address({}, b);
       arguments.a.data = address(launch.places, a);
       arguments.b.data = address(launch.places, b);
@@ -66,12 +76,12 @@ class PlannedExecutor final : public Executor {
     }
   }
 
-  std::string describe() const override { return plan_.describe(type_); }
+  std::string describe() const override { return plan_.describe(problem_.type); }
 
  private:
   MatmulProgram program_;
   GpuPlan plan_;
-  DType type_;
+  Problem problem_;
   int device_;
   std::shared_ptr<const Kernel> pack_;
   std::vector<std::shared_ptr<const Kernel>> kernels_;
@@ -82,20 +92,24 @@ class AligningExecutor final : public Executor {
   AligningExecutor(const Problem& problem, int device)
       : problem_(problem), gpu_(gpu_to_plan_for(device)), device_(device) {}
 
-  void run(const std::byte* first, const std::byte* second, std::byte* result,
+  void run(const std::byte* first, const std::byte* second, const std::byte* const* sides, std::byte* result,
            const Context& context) const override {
-    const auto alignment = [](const std::byte* address) {
-      return alignment_of(reinterpret_cast<std::uintptr_t>(address));
+    std::array<const std::byte*, first_side + most_sides> addresses{result, problem_.swapped ? second : first,
+                                                                    problem_.swapped ? first : second};
+    for (int side = 0; side < problem_.side_count(); ++side)
+      addresses[side_role(side)] = problem_.is_number[side] ? nullptr : sides[side];
+    const int count = first_side + problem_.side_count();
+    const auto alignment = [&](int role) {
+      return alignment_of(reinterpret_cast<std::uintptr_t>(addresses[role]));
     };
-    const int alignments[] = {alignment(result), alignment(problem_.swapped ? second : first),
-                              alignment(problem_.swapped ? first : second)};
+    std::uint64_t key = 0;
+    for (int role = 0; role < count; ++role) key = key * 32 + alignment(role);
     const auto plan = [&] {
       Problem problem = problem_;
-      for (const Role role : {out, a, b}) problem[role].address_alignment = alignments[role];
+      for (int role = 0; role < count; ++role) problem.arrays[role].address_alignment = alignment(role);
       return std::make_shared<PlannedExecutor>(problem, choose_gpu_plan(problem, gpu_), device_);
     };
-    planned_.get(alignments[out] << 16 | alignments[a] << 8 | alignments[b], plan)
-        ->run(first, second, result, context);
+    planned_.get(key, plan)->run(first, second, sides, result, context);
   }
 
   std::string describe() const override { return choose_gpu_plan(problem_, gpu_).describe(problem_.type); }
@@ -104,7 +118,7 @@ class AligningExecutor final : public Executor {
   Problem problem_;
   GpuDescription gpu_;
   int device_;
-  mutable Cache<int, PlannedExecutor> planned_{16};
+  mutable Cache<std::uint64_t, PlannedExecutor> planned_{16};
 };
 
 }  // namespace

@@ -37,6 +37,29 @@ Access access_of(const MatmulPass& pass, Role role) {
   return access;
 }
 
+matmul_kernel::SideAccess side_access_of(const Problem& problem, int side) {
+  const Lines& lines = problem[side_role(side)];
+  if (problem.is_number[side]) return {.type = lines.type, .is_number = true};
+  const int size = size_of(lines.type);
+  const int alignment = problem.alignment(side_role(side), lines);
+  matmul_kernel::SideAccess access{.type = lines.type,
+                                   .has_rows = lines.line_stride != 0,
+                                   .has_columns = lines.element_stride != 0,
+                                   .is_dense = lines.element_stride == size};
+  while (access.is_dense && 2 * access.piece * size <= alignment && lines.length % (2 * access.piece) == 0)
+    access.piece *= 2;
+  access.alignment = std::min(alignment, access.piece * size);
+  return access;
+}
+
+matmul_kernel::Side side_of(const Problem& problem, Role role) {
+  matmul_kernel::Side side{.row_stride = problem[role].line_stride,
+                           .column_stride = problem[role].element_stride};
+  for (int axis = 0; axis < problem.batch.size(); ++axis)
+    side.batch_strides[axis] = problem.batch[axis].strides[role];
+  return side;
+}
+
 matmul_kernel::Schedule schedule_of(const MatmulPass& pass) {
   const MatmulTiling& tiling = pass.tiling;
   const auto rows = ceil_div<std::int64_t>(pass.problem.rows(), tiling.rows * tiling.cluster);
@@ -136,12 +159,18 @@ MatmulLaunch launch_of(const Problem& original, const MatmulPass& pass, const Gp
   const auto count = static_cast<std::int64_t>(launch.arguments.schedule.count);
   const matmul_kernel::Config config{.tiling = tiling,
                                      .type = pass.problem.type,
+                                     .product_type = pass.problem.product_type(),
                                      .out_type = pass.problem[out].type,
                                      .a = access_of(pass, a),
                                      .b = access_of(pass, b),
                                      .out = access_of(pass, out),
                                      .wide = count > 1 << 30};
-  launch.source = source_of(config, pass.joins);
+  std::vector<matmul_kernel::SideAccess> accesses;
+  for (int side = 0; side < pass.problem.side_count(); ++side) {
+    accesses.push_back(side_access_of(pass.problem, side));
+    launch.sides.push_back(side_of(pass.problem, side_role(side)));
+  }
+  launch.source = source_of(config, pass.joins, pass.problem.epilogue, accesses);
 
   const bool persistent = tiling.method == MatmulMethod::warpgroups;
   const std::int64_t most_clusters =
@@ -172,7 +201,7 @@ PackLaunch pack_launch_of(const Problem& original, const MatmulPass& pass) {
            .line_chunks = Divisor(line_chunks),
            .rank = 1,
            .axes = {{Divisor(source.count), source.line_stride}}};
-    for (const Axis<3>& axis : original.batch) {
+    for (const MatrixAxis& axis : original.batch) {
       if (axis.strides[role] != 0) job.axes[job.rank++] = {Divisor(axis.extent), axis.strides[role]};
     }
     configs[role] = {.active = true,

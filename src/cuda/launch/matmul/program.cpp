@@ -16,7 +16,7 @@ std::int64_t stack_matrices(Problem& problem, Role role) {
   const Lines stored = role == out ? problem[out] : problem[role].as_stored();
   std::int64_t bytes = 0;
   bool overflows = __builtin_mul_overflow(stored.count, stored.line_stride, &bytes);
-  for (Axis<3>& axis : problem.batch) {
+  for (MatrixAxis& axis : problem.batch) {
     if (axis.strides[role] == 0) continue;
     axis.strides[role] = bytes;
     overflows |= __builtin_mul_overflow(bytes, axis.extent, &bytes);
@@ -42,6 +42,7 @@ MatmulProgram make_matmul_program(const Problem& given, const GpuPlan& plan, con
     const DType sum = working_float_of(problem.type);
     const std::int64_t pitch = round_up<std::int64_t>(problem.columns(), joining_tiling(plan.splits).columns);
     pass.problem[out] = {sum, problem.rows(), problem.columns(), pitch * size_of(sum), size_of(sum)};
+    pass.problem.epilogue = {};
     pass.split_stride = stack_matrices(pass.problem, out);
     pass.places[out] = reserve(pass.split_stride * plan.splits);
   }
@@ -60,6 +61,7 @@ MatmulProgram make_matmul_program(const Problem& given, const GpuPlan& plan, con
   if (plan.joins) {
     MatmulPass join{problem, joining_tiling(plan.splits), 1, plan.splits};
     join.joins = true;
+    if (problem.has_epilogue() && !is_light(problem)) join.tiling.resident = 1;
     const Lines& partial = pass.problem[out];
     join.problem.type = partial.type;
     join.problem[a] = {partial.type, problem.rows(), plan.splits, partial.line_stride, pass.split_stride};

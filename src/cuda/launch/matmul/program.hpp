@@ -20,6 +20,7 @@ using MatmulPlaces = std::array<std::optional<std::size_t>, 3>;
 /// Arguments lack their addresses and tensor maps, which differ from call to call.
 struct MatmulLaunch {
   matmul_kernel::Arguments arguments;
+  std::vector<matmul_kernel::Side> sides;
   KernelSource source;
   LaunchShape shape;
   MatmulPlaces places;
