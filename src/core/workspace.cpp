@@ -1,9 +1,9 @@
 #include "core/workspace.hpp"
 
-#include <sys/mman.h>
-
 #include <cstdlib>
 #include <new>
+
+#include "core/huge_pages.hpp"
 
 namespace tilewave {
 namespace {
@@ -11,12 +11,10 @@ namespace {
 class HostAllocator final : public Allocator {
  public:
   void* allocate(std::size_t bytes, Device /*device*/, void* /*stream*/) override {
-    // Huge pages make the first touch of a large block several times cheaper.
-    constexpr std::size_t huge_page = std::size_t{1} << 21;
-    const std::size_t alignment = bytes >= 2 * huge_page ? huge_page : 64;
+    const std::size_t alignment = bytes >= 2 * huge_page_bytes ? huge_page_bytes : 64;
     void* memory = nullptr;
     if (posix_memalign(&memory, alignment, bytes) != 0) throw std::bad_alloc();
-    if (alignment == huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
+    if (alignment == huge_page_bytes) prefer_huge_pages(memory, bytes);
     return memory;
   }
 

@@ -63,6 +63,13 @@ TEST(CpuFft, IsAccurateAtLongLengths) {
   }
 }
 
+TEST(CpuFft, IsAccurateWhereTablesAreMadeWithoutLongDouble) {
+  for (const std::int64_t prime : {150001, 270001}) {
+    const Noise noise(prime);
+    for (const DType precision : both_precisions) noise.expect_accurate({Kind::fft, precision});
+  }
+}
+
 TEST(CpuFft, HalvesRealRowsOfOddLength) {
   for (const std::int64_t length : {11025, 37 * 243, 177147}) {
     const Noise noise(length);

@@ -1,4 +1,5 @@
-// The constants of a plan. They are computed in a wider type than they are used in, and rounded once.
+// The constants of a plan. They are computed in a wider type than they are used in, and rounded once, but for
+// long spectra of doubles.
 #pragma once
 
 #include <complex>
