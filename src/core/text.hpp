@@ -13,6 +13,7 @@ template <class... Parts>
 std::string text(const Parts&... parts) {
   std::ostringstream out;
   out.imbue(std::locale::classic());  // A program's own locale must not put separators into kernel source.
+  out.exceptions(std::ios::badbit);   // Or running out of memory would silently cut a cache's key short.
   (out << ... << parts);
   return out.str();
 }
