@@ -42,6 +42,17 @@ TEST(Cache, CountsWeightsButKeepsTheNewest) {
   EXPECT_FALSE(hits(cache, 4));
 }
 
+TEST(Cache, AllCanBeEmptiedAtOnce) {
+  Numbers numbers(2);
+  hits(numbers, 1);
+  Cache<int, Numbers> caches(1);
+  const std::weak_ptr<const Numbers> inner = caches.get(0, [] { return std::make_shared<Numbers>(1); });
+  empty_every_cache();
+  EXPECT_TRUE(inner.expired());
+  for (const int key : {1, 2}) EXPECT_FALSE(hits(numbers, key));
+  EXPECT_TRUE(hits(numbers, 1));
+}
+
 TEST(Cache, KeepsNothingOfAFailure) {
   Numbers cache(2);
   EXPECT_THROW(cache.get(1, []() -> Numbers::Pointer { throw std::runtime_error("failed"); }),

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <latch>
 #include <mutex>
 #include <set>
 #include <stdexcept>
@@ -106,9 +107,13 @@ TEST_F(ThreadPool, RethrowsFromAnyRangeAndThenGoesOn) {
 
 TEST_F(ThreadPool, HasAllItsThreadsInAChildForkedWhileItIsBusy) {
   ASSERT_EQ(threads_taking_part(4), 4);
-  const std::jthread user([](const std::stop_token& stop) {
-    while (!stop.stop_requested()) covers_once_in_whole_grains(1000, 1);
+  // The user allocates nothing once it has started, since a child may inherit a sanitizer's heap locked.
+  std::latch started(1);
+  const std::jthread user([&](const std::stop_token& stop) {
+    started.count_down();
+    while (!stop.stop_requested()) parallel_for(1000, 1, [](std::int64_t /*begin*/, std::int64_t /*end*/) {});
   });
+  started.wait();
   for (int round = 0; round < 5; ++round)
     ASSERT_TRUE(holds_after_fork([] { return threads_taking_part(4) == 4; }));
 }

@@ -1,10 +1,15 @@
 #include "cuda/runtime/disk_cache.hpp"
 
+#include <sys/resource.h>
+
+#include <chrono>
 #include <thread>
 #include <vector>
 
 #include "support/environment.hpp"
+#include "support/errors.hpp"
 #include "support/files.hpp"
+#include "support/forking.hpp"
 
 namespace tilewave::test {
 namespace {
@@ -74,6 +79,91 @@ TEST_F(KernelsOnDisk, AFolderThatCannotBeMadeOnlyMisses) {
     unusable.store("key", "value");
     EXPECT_EQ(unusable.find("key"), std::nullopt);
   }
+}
+
+TEST_F(KernelsOnDisk, AReadOnlyFolderStillServes) {
+  EXPECT_TRUE(holds_after_fork([] {
+    constexpr uid_t nobody = 65534;  // No folder is read-only to root.
+    if (geteuid() == 0 && seteuid(nobody) != 0) return false;
+    const TemporaryDirectory own;
+    const DiskCache read_only(own.path());
+    read_only.store("old", "value");
+    fs::permissions(own.path(), fs::perms::owner_write, fs::perm_options::remove);
+    read_only.store("new", "value");
+    const bool serves = read_only.find("old") == "value" && read_only.find("new") == std::nullopt &&
+                        throws(ErrorKind::device, "Permission denied", [&] { read_only.clear(); });
+    fs::permissions(own.path(), fs::perms::owner_all);
+    return serves;
+  }));
+}
+
+TEST_F(KernelsOnDisk, AFullDiskIsLeftWithNoPartOfAnEntry) {
+  cache.store("old", "value");
+  EXPECT_TRUE(holds_after_fork([&] {
+    // A write past this limit falls short, as one to a full disk does.
+    const rlimit room{1000, 1000};
+    setrlimit(RLIMIT_FSIZE, &room);
+    cache.store("new", std::string(2000, 'v'));
+    return cache.find("new") == std::nullopt && cache.find("old") == "value";
+  }));
+  EXPECT_EQ(entries().size(), 1);
+}
+
+TEST_F(KernelsOnDisk, AFolderThatIsDeletedIsMadeAgain) {
+  cache.store("key", "value");
+  fs::remove_all(folder);
+  EXPECT_EQ(cache.find("key"), std::nullopt);
+  EXPECT_EQ(cache.measure().kernels, 0);
+  cache.store("key", "value");
+  EXPECT_EQ(cache.find("key"), "value");
+}
+
+TEST_F(KernelsOnDisk, ThoseUnusedForLongestMakeRoom) {
+  const DiskCache small(folder, 3500);
+  for (const char* key : {"a", "b", "c"}) {
+    small.store(key, std::string(1000, 'v'));
+    for (const fs::path& entry : entries())
+      fs::last_write_time(entry, fs::last_write_time(entry) - std::chrono::hours(1));
+  }
+  EXPECT_TRUE(small.find("a").has_value());
+  small.store("d", std::string(1000, 'v'));
+  for (const std::string key : {"a", "b", "c", "d"})
+    EXPECT_EQ(small.find(key).has_value(), key != "b") << key;
+  EXPECT_EQ(small.measure().kernels, 3);
+  EXPECT_EQ(small.measure().bytes, 3 * fs::file_size(entries().at(0)));
+}
+
+TEST_F(KernelsOnDisk, AreDeletedWithAbandonedDraftsButNoOtherFile) {
+  cache.store("key", "value");
+  write_file(folder / "0123456789abcdef.kernel.a1B2c3", "a draft");
+  for (const char* name : {"notes.kernel", "0123456789abcdef.kernel.txt", "0123456789abcdef.kernel/inner"})
+    write_file(folder / name, std::string(100, 'v'));
+  cache.clear();
+  EXPECT_EQ(entries().size(), 3);
+  DiskCache(folder, 1).store("key", "value");
+  EXPECT_EQ(entries().size(), 3);
+}
+
+TEST_F(KernelsOnDisk, EightProcessesFillOneEmptyFolderPastItsLimit) {
+  const DiskCache small(folder, 100'000);
+  const auto fill = [&] {
+    int hits = 0;
+    for (int entry = 0; entry < 200; ++entry) {
+      const std::string value(5000 + entry, static_cast<char>(entry));
+      small.store(std::to_string(entry), value);
+      const std::optional<std::string> found = small.find(std::to_string(entry));
+      if (found && found != value) return false;
+      hits += found ? 1 : 0;
+    }
+    return hits > 0;
+  };
+  std::vector<ForkedCheck> children;
+  children.reserve(8);
+  for (int child = 0; child < 8; ++child) children.emplace_back(fill);
+  for (const ForkedCheck& child : children) EXPECT_TRUE(child.holds());
+  EXPECT_GT(small.measure().bytes, 0);
+  EXPECT_LE(small.measure().bytes, 100'000);
+  for (const fs::path& entry : entries()) EXPECT_EQ(entry.extension(), ".kernel");
 }
 
 TEST_F(KernelsOnDisk, GoWhereTheEnvironmentSays) {

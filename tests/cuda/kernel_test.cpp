@@ -5,7 +5,9 @@
 #include "cuda/runtime/context.hpp"
 #include "cuda/runtime/device.hpp"
 #include "cuda/runtime/disk_cache.hpp"
+#include "cuda/runtime/embedded_headers.hpp"
 #include "cuda/runtime/memory.hpp"
+#include "cuda/runtime/nvrtc.hpp"
 #include "cuda/small_kernels.hpp"
 #include "support/environment.hpp"
 #include "support/errors.hpp"
@@ -57,6 +59,22 @@ TEST_F(GpuKernel, IsRebuiltFromADamagedEntry) {
   std::filesystem::resize_file(entry, entry.file_size() - 100);
   EXPECT_EQ(result_of(body), 3);
   EXPECT_TRUE(disk.find(key_of(body)).has_value());
+}
+
+TEST_F(GpuKernel, IsNotTakenFromAnotherVersionOfTheHeadersOrTheCompiler) {
+  const std::string other_cubin = cuda::compile(small_kernel(new_body(7)), architecture()).cubin;
+  for (const std::string& version : {std::string(cuda::embedded_headers().digest), cuda::nvrtc().identity}) {
+    const std::string body = new_body(6);
+    std::string key = key_of(body);
+    disk.store(key, "");
+    const std::filesystem::path entry = *std::filesystem::directory_iterator(folder.path());
+    disk.clear();
+    key.at(key.find(version)) ^= 1;
+    disk.store(key, other_cubin);
+    std::filesystem::rename(*std::filesystem::directory_iterator(folder.path()), entry);
+    EXPECT_EQ(result_of(body), 6);
+    disk.clear();
+  }
 }
 
 TEST_F(GpuKernel, RunsWithoutAUsableCacheFolder) {

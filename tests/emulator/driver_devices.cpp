@@ -1,5 +1,7 @@
 // The emulated driver's devices, contexts, streams and errors. TILEWAVE_EMULATOR_GPUS lists the architectures
 // of the GPUs, such as "90 80"; the default is one H100.
+#include <pthread.h>
+
 #include <atomic>
 #include <cstdint>
 #include <cstdio>
@@ -20,6 +22,8 @@ constexpr int most_contexts = 16;
 thread_local const Gpu* context_stack[most_contexts];
 thread_local int context_depth = 0;
 thread_local char last_reason[1024];
+
+bool is_forked_child = false;
 
 const std::vector<Gpu>& gpus() {
   static const auto& all = *[] {
@@ -86,6 +90,7 @@ Status refuse(Status status, const std::string& reason) {
 EMULATOR_API void tilewave_emulator() {}
 
 EMULATOR_API Status cuInit(unsigned /*flags*/) {
+  pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
   return gpus().empty() ? refuse(Status::invalid_device, "there is no GPU") : Status::success;
 }
 EMULATOR_API Status cuDriverGetVersion(int* version) { return answer(version, 13000); }
@@ -109,7 +114,10 @@ EMULATOR_API Status cuDeviceTotalMem_v2(std::size_t* bytes, int /*device*/) {
 EMULATOR_API Status cuDevicePrimaryCtxRetain(const Gpu** context, int device) {
   return answer(context, &gpus().at(device));
 }
-EMULATOR_API Status cuCtxGetCurrent(const Gpu** context) { return answer(context, current_gpu()); }
+EMULATOR_API Status cuCtxGetCurrent(const Gpu** context) {
+  if (is_forked_child) return refuse(Status::not_initialized, "the process has forked");
+  return answer(context, current_gpu());
+}
 EMULATOR_API Status cuCtxPushCurrent_v2(const Gpu* context) {
   if (context == nullptr || context_depth == most_contexts) {
     return refuse(Status::invalid_context, "the context is null, or contexts are pushed and never popped");

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "emulator/driver.hpp"
 #include "emulator/guarded_memory.hpp"
@@ -18,11 +19,11 @@ class Heap {
     if (current_gpu() == nullptr) return require_context();
     if (bytes == 0) return refuse(Status::invalid_value, "an allocation is empty");
     const std::lock_guard lock(mutex_);
-    if (bytes > memory_bytes - used_) return refuse(Status::out_of_memory, "out of memory");
+    if (bytes > free_bytes_) return refuse(Status::out_of_memory, "out of memory");
     // The least alignment that tilewave's allocators promise, which also keeps the guard page close.
     auto memory = std::make_unique<GuardedMemory>(bytes, 64);
     memory->fill_with_poison();
-    used_ += bytes;
+    free_bytes_ -= bytes;
     *address = memory->data();
     allocations_.emplace(memory->data(), std::move(memory));
     return Status::success;
@@ -35,7 +36,7 @@ class Heap {
     if (current_gpu() == nullptr) die("memory is freed with no context current");
     if (found == allocations_.end()) die("freed memory was not allocated");
     if (!found->second->margins_are_intact()) die("a kernel wrote just outside an allocation");
-    used_ -= found->second->size();
+    free_bytes_ += found->second->size();
     allocations_.erase(found);
     return Status::success;
   }
@@ -47,6 +48,11 @@ class Heap {
     }
     std::memmove(target, source, bytes);
     return Status::success;
+  }
+
+  std::size_t exchange_free_bytes(std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(free_bytes_, bytes);
   }
 
  private:
@@ -63,7 +69,7 @@ class Heap {
   }
 
   std::mutex mutex_;
-  std::size_t used_ = 0;
+  std::size_t free_bytes_ = memory_bytes;
   std::map<const unsigned char*, std::unique_ptr<GuardedMemory>, std::greater<>> allocations_;
 };
 
@@ -73,6 +79,11 @@ Heap& heap() {
 }
 
 }  // namespace
+
+/// For tests of a full GPU. Returns how many were free before.
+EMULATOR_API std::size_t tilewave_emulator_set_free_bytes(std::size_t bytes) {
+  return heap().exchange_free_bytes(bytes);
+}
 
 // NOLINTBEGIN(readability-identifier-naming): the driver chose these names.
 

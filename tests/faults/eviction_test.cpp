@@ -16,7 +16,7 @@ class GpuEviction : public GpuTest {
     GpuTest::SetUp();
     if (IsSkipped()) return;
     clear_plan_cache();
-    jobs_ = staged(small_jobs(Device::cuda()), Device::cuda());
+    jobs_ = staged(small_jobs(), Device::cuda());
     if (!is_emulated()) jobs_.emplace_back(fft_job(2, 100003), Device::cuda());
   }
 

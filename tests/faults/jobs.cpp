@@ -116,14 +116,26 @@ Job attention_job(int heads, int queries, int keys, int dimension) {
   return job;
 }
 
-std::vector<Job> small_jobs(Device /*device*/, int batch) {
-  return {fft_job(batch, 83), dct_job(batch, 34), add_job(batch, 37), reverse_job(64 * batch),
-          matmul_job(batch + 30, 19, 23)};
+std::vector<Job> small_jobs(int batch) {
+  return {fft_job(batch, 83),
+          dct_job(batch, 34),
+          add_job(batch, 37),
+          reverse_job(64 * batch),
+          matmul_job(batch + 30, 19, 23),
+          attention_job(batch, 20, 50, 32),
+          attention_job(batch, 1, 600, 32)};
 }
 
 std::vector<Job> large_jobs() {
-  return {fft_job(40, 1000), fft_job(1, 1 << 16),  fft_job(1, 40009),        dct_job(100, 640),
-          add_job(500, 601), reverse_job(300'000), matmul_job(150, 170, 130)};
+  return {fft_job(40, 1000),
+          fft_job(1, 1 << 16),
+          fft_job(1, 40009),
+          dct_job(100, 640),
+          add_job(500, 601),
+          reverse_job(300'000),
+          matmul_job(150, 170, 130),
+          attention_job(4, 100, 200, 32),
+          attention_job(2, 1, 20'000, 32)};
 }
 
 StagedJob::StagedJob(Job job, Device device)

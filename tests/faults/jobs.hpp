@@ -43,7 +43,7 @@ Job attention_job(int heads, int queries, int keys, int dimension);
 
 /// Small jobs that between them use every family and every kind of table and workspace. `batch` changes the
 /// plans, but hardly the kernels.
-std::vector<Job> small_jobs(Device device, int batch = 3);
+std::vector<Job> small_jobs(int batch = 3);
 /// Jobs for the CPU that are worth sharing between threads.
 std::vector<Job> large_jobs();
 

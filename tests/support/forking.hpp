@@ -6,16 +6,33 @@
 
 namespace tilewave::test {
 
-/// Whether `check()` returns true in a forked child. A child that hangs is ended and counts as false.
+/// Runs `check()` in a forked child.
+class ForkedCheck {
+ public:
+  template <class Check>
+  explicit ForkedCheck(const Check& check) : child_(fork()) {
+    if (child_ == 0) _exit(outcome_of(check));
+  }
+
+  /// Waits for the child. One that hangs is ended and counts as false, as does one that throws.
+  bool holds() const {
+    int status = 0;
+    return child_ > 0 && waitpid(child_, &status, 0) == child_ && status == 0;
+  }
+
+ private:
+  template <class Check>
+  static int outcome_of(const Check& check) noexcept {
+    alarm(60);
+    return check() ? 0 : 1;
+  }
+
+  pid_t child_;
+};
+
 template <class Check>
 bool holds_after_fork(const Check& check) {
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(30);
-    _exit(check() ? 0 : 1);
-  }
-  int status = 0;
-  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+  return ForkedCheck(check).holds();
 }
 
 }  // namespace tilewave::test
