@@ -5,6 +5,7 @@
 #   make bench [ARGS=...]    time tilewave beside its peers
 #   make build               build the library and the Python package, into build/make/python
 #   make lint, make format   check or fix the style
+#   make test-sanitizers     run the C++ tests under ASan and UBSan; make/sanitizers.mk has more
 #   make test-packages       install a wheel, an sdist and a git URL, each into a clean environment
 #   make test-arm            run the C++ tests for aarch64 under qemu (Debian only)
 #   make chart               redraw the README's figures from docs/performance.md
@@ -121,3 +122,5 @@ check-style:
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/python scripts/run_clang_tidy.py $(BUILD)
+
+include make/sanitizers.mk

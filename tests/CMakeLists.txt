@@ -3,6 +3,9 @@ find_package(GTest REQUIRED)
 set(emulator_directory ${PROJECT_BINARY_DIR}/emulator)
 add_subdirectory(emulator)
 
+add_library(test_main OBJECT support/main.cpp)
+target_link_libraries(test_main PUBLIC GTest::gtest PRIVATE tilewave tilewave_internal)
+
 # Registers a program as several tests that share its cases out, so that one long suite can use every core.
 function(add_sharded_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;PROPERTIES")
@@ -10,7 +13,7 @@ function(add_sharded_test name)
   foreach(number RANGE 1 ${shards})
     math(EXPR index "${number} - 1")
     add_test(NAME ${name}.${number} COMMAND ${test_COMMAND} --gtest_brief=1)
-    set_tests_properties(${name}.${number} PROPERTIES ${test_PROPERTIES} ENVIRONMENT
+    set_tests_properties(${name}.${number} PROPERTIES ${test_PROPERTIES} SKIP_RETURN_CODE 77 ENVIRONMENT
       "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index};TILEWAVE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels")
   endforeach()
 endfunction()
@@ -22,7 +25,7 @@ foreach(suite core math plan cpu cuda fft elementwise tile matmul attention fusi
     add_executable(${suite}_tests ${sources})
     target_include_directories(${suite}_tests PRIVATE .)
     target_compile_options(${suite}_tests PRIVATE -O1)
-    target_link_libraries(${suite}_tests PRIVATE tilewave tilewave_internal GTest::gtest_main)
+    target_link_libraries(${suite}_tests PRIVATE tilewave tilewave_internal test_main)
     add_sharded_test(${suite} COMMAND ${suite}_tests)
   endif()
   # Tests with "Gpu" in their name run above on a real GPU if there is one, and here on the emulator.
