@@ -7,6 +7,7 @@
 #include "cpu/fusion/executors.hpp"
 #include "cpu/matmul/executor.hpp"
 #include "cuda/launch/elementwise/executor.hpp"
+#include "cuda/launch/fft/fused_executor.hpp"
 #include "cuda/launch/fusion/overlap_add.hpp"
 #include "cuda/launch/matmul/executor.hpp"
 
@@ -78,8 +79,8 @@ std::unique_ptr<const Executor> make_executor(const OverlapAddProblem& problem, 
 }
 
 std::unique_ptr<const Executor> make_executor(const SpectralProblem& problem, Device device) {
-  if (device.is_cpu()) return cpu::make_spectral_executor(problem);
-  fail(ErrorKind::value, "fuse", "transforms are not fused on ", device);
+  return device.is_cpu() ? cpu::make_spectral_executor(problem)
+                         : cuda::make_spectral_executor(problem, device.index);
 }
 
 }  // namespace tilewave::fusion

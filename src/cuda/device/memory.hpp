@@ -62,14 +62,24 @@ TW_INLINE void store(void* address, const T& value) {
     static_cast<memory::Word<Words::width>*>(address)[i] = parts.words[i];
 }
 
-/// Reads an entry of a table that no kernel writes, which lets the compiler move the read across barriers.
+/// Reads what the kernel never writes, which lets the compiler move the read across barriers.
+template <class T, int Alignment>
+TW_INLINE T load_constant(const void* address) {
+#ifdef __CUDACC__
+  using Words = memory::Words<T, Alignment>;
+  Words value;
+  TW_UNROLL
+  for (int i = 0; i < Words::count; ++i)
+    value.words[i] = __ldg(static_cast<const memory::Word<Words::width>*>(address) + i);
+  return memory::from_bytes<T>(value);
+#else
+  return load<T, Alignment>(address);
+#endif
+}
+
 template <class T>
 TW_INLINE T load_constant(const T* address) {
-#ifdef __CUDACC__
-  return memory::from_bytes<T>(__ldg(reinterpret_cast<const memory::Word<sizeof(T)>*>(address)));
-#else
-  return *address;
-#endif
+  return load_constant<T, sizeof(T)>(static_cast<const void*>(address));
 }
 
 }  // namespace tilewave

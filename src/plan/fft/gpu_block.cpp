@@ -26,7 +26,7 @@ std::vector<BlockPhase> BlockWork::phases() const {
   // bytes. Below that, a trip through shared memory costs less than the scattered accesses.
   constexpr int shortest_run = 64;
   const auto is_scattered = [&](int radix, const BlockSide& side) {
-    return core == BlockCore::rader ||
+    return core == BlockCore::rader || (paired && radices.size() == 1) ||
            (!side.on_chip && !side.across && points > 1 && points / radix * point_bytes < shortest_run);
   };
 
@@ -40,7 +40,12 @@ std::vector<BlockPhase> BlockWork::phases() const {
     const Kind kind = convolves && digit == last   ? Kind::convolve
                       : core == BlockCore::inverse ? Kind::inverse
                                                    : Kind::forward;
-    phases.push_back({kind, digit, radices[digit], convolved / radices[digit], digit > 0});
+    const int items = convolved / radices[digit];
+    if (kind == Kind::convolve && paired) {
+      phases.push_back({Kind::convolve_pairs, digit, radices[digit], mirrored ? items : items / 2 + 1, true});
+    } else {
+      phases.push_back({kind, digit, radices[digit], items, digit > 0});
+    }
   }
   for (int digit = last - 1; convolves && digit >= 0; --digit) {
     phases.push_back({Kind::backward, digit, radices[digit], convolved / radices[digit], true});
@@ -64,7 +69,7 @@ int KernelShape::lines(const BlockWork& work) const {
 }
 
 int KernelShape::items(const BlockPhase& phase, const BlockWork& work) const {
-  return phase.items * lines(work) / (work.mirrored && phase.kind == BlockPhase::Kind::untangle ? 2 : 1);
+  return phase.items * lines(work) / (work.mirrored && phase.takes_pairs() ? 2 : 1);
 }
 
 int KernelShape::group(const BlockPhase& phase, const BlockWork& work) const {

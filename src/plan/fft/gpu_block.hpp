@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace tilewave {
@@ -15,16 +16,34 @@ enum class BlockCore : std::uint8_t {
 
 /// What lies between two barriers.
 struct BlockPhase {
-  enum class Kind : std::uint8_t { move, cofactor, forward, inverse, convolve, backward, untangle };
+  enum class Kind : std::uint8_t {
+    move,
+    cofactor,
+    forward,
+    inverse,
+    convolve,
+    convolve_pairs,
+    backward,
+    untangle
+  };
 
   Kind kind;
   int digit;  ///< Which of the radices, or of the cofactor's radices, it transforms.
   int radix;
-  int items;  ///< Butterflies in a line, or in a mirrored pair of lines when untangling. Points, for a move.
+  int items;  ///< In a line, or in a mirrored pair of lines if it `takes_pairs`. Points, for a move.
   bool twiddled = false;
   bool loads = false;
   bool stores = false;
   bool holds = false;  ///< Whether it must have all of its points in registers at once.
+
+  bool takes_pairs() const { return kind == Kind::untangle || kind == Kind::convolve_pairs; }
+};
+
+/// The cost of fused elementwise work, for each element.
+struct FusedCost {
+  int instructions = 0;
+  int accesses = 0;  ///< Beyond the one that a plain transform has.
+  double bytes = 1;  ///< Of memory traffic, as a share of a plain transform's.
 };
 
 /// Where a block's lines come from or go to.
@@ -37,6 +56,7 @@ struct BlockSide {
   bool tangled = false;  ///< Whether memory holds a real signal's bins.
   bool folded = false;   ///< Whether it holds the rows of a cosine or sine transform.
   int alignment = 128;   ///< Of the rows, or of the columns' rows, up to a cache line.
+  FusedCost fused;
 };
 
 struct BlockWork {
@@ -48,7 +68,9 @@ struct BlockWork {
   BlockSide target;
   bool shifted = false;   ///< Whether it continues the stages of an earlier pass.
   bool mirrored = false;  ///< Whether it needs its lines in pairs, to untangle them.
-  int tile_lines = 1;     ///< The lines, or pairs, of one tile. A pass on its own has tiles of one.
+  bool paired = false;    ///< Whether its convolution is of a real signal, whose bins need pairs of points.
+  std::optional<FusedCost> middle;  ///< Of a round trip.
+  int tile_lines = 1;               ///< The lines, or pairs, of one tile. A pass on its own has tiles of one.
 
   /// Points in a line.
   int length() const;

@@ -112,8 +112,8 @@ void add_traffic(BlockDemand& demand, const BlockPhase& phase, const BlockWork& 
     if (is_read && side.tangled) factor += fit.second_read;
     demand.work += fit.column_request * bytes * line_waste / cache_line;
   }
-  demand.memory += bytes * factor / fit.bytes_per_cycle;
-  demand.l1_occupation += bytes * (1 + line_waste) *
+  demand.memory += bytes * side.fused.bytes * factor / fit.bytes_per_cycle;
+  demand.l1_occupation += bytes * side.fused.bytes * (1 + line_waste) *
                           (!is_read       ? fit.write_stay
                            : side.tangled ? 2 * fit.read_stay
                                           : fit.read_stay);
@@ -125,7 +125,8 @@ int registers_for(const BlockPhase& phase, const BlockWork& work, int group) {
   const int per_point =
       work.point_bytes / 4 * (reads_twice ? 12 : 9) + (phase.kind == Kind::move && !phase.holds ? 6 : 0);
   const int fixed = 22 + (work.shifted ? 8 : 0) + (work.point_bytes == 16 ? 8 : 0);
-  return round_up(group * phase.radix * per_point / 8 + fixed, 8);
+  const int points = group * phase.radix * (phase.kind == Kind::convolve_pairs ? 2 : 1);
+  return round_up(points * per_point / 8 + fixed, 8);
 }
 
 }  // namespace
@@ -145,7 +146,7 @@ KernelCost::Phase KernelCost::priced(const BlockPhase& phase, const BlockWork& w
     if (phase.kind == Kind::untangle) cost.cycles = fit.untangled_pair;
     if (work.core == BlockCore::rader) accesses += radix * fit.permuted_access;
   } else {
-    const bool convolves = phase.kind == Kind::convolve;
+    const bool convolves = phase.kind == Kind::convolve || phase.kind == Kind::convolve_pairs;
     const int arithmetic = butterfly_instructions(radix) * (convolves ? 2 : 1);
     const int tables = int{phase.twiddled} + int{work.shifted && phase.kind != Kind::backward};
     const int slots = twiddle_slots(radix);
@@ -156,6 +157,10 @@ KernelCost::Phase KernelCost::priced(const BlockPhase& phase, const BlockWork& w
     const bool is_uneven = work.radices.size() > 2 ? !is_power_of_two(work.length())
                                                    : phase.items * work.point_bytes % cache_line != 0;
     if (is_uneven) accesses += radix * (int{!phase.loads} + int{!phase.stores}) * fit.uneven_access;
+    if (convolves && work.middle) {
+      cost.instructions += radix * (work.middle->instructions - 5 + (work.paired ? 13 : 0));
+      accesses += radix * work.middle->accesses * fit.access;
+    }
   }
   for (const BlockSide* side :
        {phase.loads ? &work.source : nullptr, phase.stores ? &work.target : nullptr}) {
@@ -163,14 +168,20 @@ KernelCost::Phase KernelCost::priced(const BlockPhase& phase, const BlockWork& w
     const double points = side->half && !is_light(phase) ? radix / 2.0 : radix;
     if (side->folded)
       cost.cycles += points * fit.folded_point * (side == &work.target && !side->tangled ? 4 : 1);
+    cost.instructions += points * side->fused.instructions;
+    accesses += points * side->fused.accesses * fit.access;
     if (phase.kind == Kind::untangle) continue;
-    cost.instructions +=
-        points * ((side->across ? 4 : 2) + (side->tangled ? 14 : 0) + (side->half && !side->real ? 6 : 0));
+    cost.instructions += points * ((side->across ? 4 : 2) + (side->tangled ? 14 : 0) +
+                                   (side->half && !side->real && !work.middle ? 6 : 0));
     if (side->tangled) accesses += 2 * points * fit.access;
   }
   const bool is_double = work.point_bytes == 16;
   cost.cycles += is_double ? cost.instructions * fit.double_instruction + 2 * accesses
                            : cost.instructions * fit.instruction + accesses;
+  if (phase.kind == Kind::convolve_pairs) {
+    cost.instructions *= 2;
+    cost.cycles *= 2;
+  }
   return cost;
 }
 
@@ -204,10 +215,15 @@ BlockDemand KernelCost::demand(const KernelShape& shape) const {
       demand.latency += fit.cluster_barrier + shape.cluster * fit.cluster_member;
     }
     if (phase.stores && !work.target.on_chip) add_traffic(demand, phase, work, lines, false);
-    if (phase.kind == Kind::convolve) {
+    if (phase.kind == Kind::convolve || phase.kind == Kind::convolve_pairs) {
       const double spectrum_bytes = work.length() * work.point_bytes * (work.shifted ? lines : 1);
       demand.table_bytes += 1.5 * spectrum_bytes;
       if (work.shifted) demand.memory += spectrum_bytes * fit.spectrum_read / fit.bytes_per_cycle;
+      // A caller's spectrum is in natural order, so a request finds only one bin of each line in a cache
+      // line.
+      const int run = std::min(lines / (work.mirrored ? 2 : 1), cache_line / work.point_bytes);
+      if (work.shifted && work.middle)
+        demand.work += 1.0 * lines * work.length() * (1 + work.middle->accesses) / run;
     }
   }
   demand.work *= 1 + fit.long_code * std::max(0.0, code / 1000 - 2);

@@ -33,10 +33,26 @@ FftProblem typical_of(const FftProblem& problem) {
   return typical;
 }
 
+/// Of fused work, only a round trip counts, and whether half of it is padding or cropped.
+FftJob typical_of(const FftJob& job) {
+  FftJob typical{typical_of(job.problem)};
+  if (!job.fusion.round_trip) return typical;
+  FftProblem& problem = typical.problem;
+  const auto half_or_all = [&](std::int64_t count) {
+    return 2 * count <= problem.length ? problem.length / 2 : problem.length;
+  };
+  problem.input_count = half_or_all(job.problem.input_count);
+  FftProblem inverse = typical_of(job.last());
+  problem.output_stride = inverse.output_stride;
+  problem.batch[0].strides[fft_out] = inverse.batch[0].strides[fft_out];
+  typical.fusion.round_trip = {{.instructions = 5}, inverse, half_or_all(job.fusion.round_trip->wanted)};
+  return typical;
+}
+
 class GpuMachine final : public FftMachine {
  public:
-  GpuMachine(const FftProblem& typical, const GpuDescription& gpu)
-      : problem_(typical), gpu_(gpu), point_bytes_(size_of(complex_of(typical.precision))) {
+  GpuMachine(const FftProblem& typical, const FftFusion& fusion, const GpuDescription& gpu)
+      : problem_(typical), fusion_(fusion), gpu_(gpu), point_bytes_(size_of(complex_of(typical.precision))) {
     // A butterfly's points stay in registers. Large primes have no cheaper way, so they may take more. So may
     // a long smooth line, which has its multiprocessor to itself and feels every stage that it saves.
     const int usual = point_bytes_ == 8 ? 32 : 16;
@@ -88,8 +104,8 @@ class GpuMachine final : public FftMachine {
  private:
   /// Of one transform, as the caller's own or as the convolution that pads it.
   double cycles_of(const FftPlan& plan, FftRole role) const {
-    FftJob job{problem_, plan};
-    if (role == FftRole::convolution) {
+    FftJob job{problem_, plan, fusion_};
+    if (role == FftRole::convolution && !fusion_.round_trip) {
       job.plan = {.algorithm = FftAlgorithm::bluestein, .length = job.shape().length, .parts = {plan}};
     }
     return schedule_fft(job, gpu_).cycles / static_cast<double>(problem_.rows());
@@ -116,6 +132,10 @@ class GpuMachine final : public FftMachine {
                    .source = {.across = role == FftRole::column},
                    .target = {.across = role == FftRole::column},
                    .shifted = role == FftRole::column};
+    if (role == FftRole::convolution && fusion_.round_trip) {
+      work.paired = FftJob{problem_, {}, fusion_}.is_paired();
+      work.middle = fusion_.round_trip->middle;
+    }
     const bool is_callers = role == FftRole::whole
                                 ? plan.length == shape.length
                                 : role == FftRole::convolution && plan.length >= shape.length;
@@ -150,6 +170,7 @@ class GpuMachine final : public FftMachine {
   }
 
   FftProblem problem_;
+  FftFusion fusion_;
   GpuDescription gpu_;
   int point_bytes_;
   std::vector<int> radices_;
@@ -158,16 +179,22 @@ class GpuMachine final : public FftMachine {
 
 }  // namespace
 
-FftJob plan_gpu_fft(const FftProblem& problem, const GpuDescription& gpu) {
+FftJob plan_gpu_fft(const FftProblem& problem, const GpuDescription& gpu, const FftFusion& fusion) {
   static auto& cache = *new Cache<std::string, FftPlan>(1024);
-  const FftProblem typical = typical_of(problem);
-  const std::string key = text(static_cast<int>(typical.kind), ' ', typical.length, ' ', typical.precision,
-                               ' ', typical.stored_length(), typical.trig ? "t " : " ", typical.input_stride,
-                               ' ', typical.output_stride, ' ', gpu.architecture, ' ', gpu.multiprocessors,
-                               ' ', gpu.shared_bytes_per_multiprocessor);
-  return {problem, *cache.get(key, [&] {
-            return std::make_shared<FftPlan>(plan_fft(complex_shape_of(typical), GpuMachine(typical, gpu)));
-          })};
+  const FftJob typical = typical_of({problem, {}, fusion});
+  const FftProblem& rows = typical.problem;
+  const FftShape shape = typical.shape();
+  std::string key =
+      text(static_cast<int>(rows.kind), ' ', rows.length, ' ', rows.precision, ' ', rows.stored_length(),
+           rows.trig ? "t " : " ", rows.input_stride, ' ', rows.output_stride, ' ', gpu.architecture, ' ',
+           gpu.multiprocessors, ' ', gpu.shared_bytes_per_multiprocessor);
+  if (fusion.round_trip) key += text(" and back ", shape.inputs, ' ', shape.outputs);
+  const auto plan = cache.get(key, [&] {
+    const GpuMachine machine(rows, typical.fusion, gpu);
+    return std::make_shared<FftPlan>(fusion.round_trip ? plan_round_trip(shape.length, machine)
+                                                       : plan_fft(shape, machine));
+  });
+  return {problem, *plan, fusion};
 }
 
 std::optional<GpuSchedule> plan_gpu_plane(const PlaneProblem& plane, const GpuDescription& gpu) {

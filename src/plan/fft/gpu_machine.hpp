@@ -9,7 +9,7 @@ namespace tilewave {
 
 /// The plan depends on the kind, the length, the precision and whether the axis is strided, but not on the
 /// batch.
-FftJob plan_gpu_fft(const FftProblem& problem, const GpuDescription& gpu);
+FftJob plan_gpu_fft(const FftProblem& problem, const GpuDescription& gpu, const FftFusion& fusion = {});
 
 /// One kernel for both axes, if that beats two.
 std::optional<GpuSchedule> plan_gpu_plane(const PlaneProblem& plane, const GpuDescription& gpu);

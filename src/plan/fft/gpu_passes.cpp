@@ -33,6 +33,8 @@ std::vector<GpuPass> four_step_passes(const FftPlan& plan) {
   return passes;
 }
 
+}  // namespace
+
 /// A convolution needs no natural order in between, so all of its passes work in place.
 std::vector<GpuPass> convolution_passes(const FftPlan& plan) {
   if (plan.algorithm == FftAlgorithm::stockham) return {pass_of(BlockCore::convolution, plan)};
@@ -55,8 +57,6 @@ std::vector<GpuPass> convolution_passes(const FftPlan& plan) {
   passes.insert(passes.end(), way_back.rbegin(), way_back.rend());
   return passes;
 }
-
-}  // namespace
 
 std::vector<GpuPass> passes_of(const FftPlan& plan) {
   if (plan.algorithm == FftAlgorithm::four_step) return four_step_passes(plan);

@@ -28,6 +28,7 @@ struct PassAxis {
   std::int64_t source_index = 0;  ///< In points of the signal.
   std::int64_t target_index = 0;
   std::int64_t shift = 0;  ///< In bins of the earlier passes' transforms.
+  int batch_axis = -1;     ///< Which of the problem's it is, if any.
 };
 
 struct GpuPass {
@@ -35,13 +36,17 @@ struct GpuPass {
   BlockWork work;
   PassSide source;
   PassSide target;
-  std::vector<PassAxis> axes;    ///< Neighbouring lines differ along the first.
-  int mirrored_axis = -1;        ///< The one whose extent counts mirrored pairs of columns.
-  std::int64_t shift_count = 1;  ///< The product of the earlier passes' lengths.
+  std::vector<PassAxis> axes;        ///< Neighbouring lines differ along the first.
+  int mirrored_axis = -1;            ///< The one whose extent counts mirrored pairs of columns.
+  std::vector<PassAxis> shift_axes;  ///< If it counts pairs of shifts, those that find a shift's line.
+  std::int64_t shift_count = 1;      ///< The product of the earlier passes' lengths.
 
   std::int64_t line_count() const;
 };
 
 std::vector<GpuPass> passes_of(const FftPlan& plan);
+
+/// Forward and back through a plan in FftRole::convolution.
+std::vector<GpuPass> convolution_passes(const FftPlan& plan);
 
 }  // namespace tilewave

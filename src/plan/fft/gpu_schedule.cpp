@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/text.hpp"
+#include "math/integers.hpp"
 #include "plan/fft/gpu_shape.hpp"
 
 namespace tilewave {
@@ -40,14 +41,14 @@ Signals tile_signals(const FftProblem& problem, bool is_inner) {
 /// the schedule.
 Signals resting_signals(GpuSchedule& schedule, bool in_place) {
   const FftJob& job = schedule.jobs[0];
-  const FftProblem& problem = job.problem;
+  const FftProblem& problem = job.last();
   const int point_bytes = size_of(complex_of(problem.precision));
   const Signals result = caller_signals(problem, fft_out);
   // An rfft's output would do too, but its rows of n/2 + 1 bins start between cache lines.
   const bool holds_points =
       !problem.trig && (!problem.is_real() || (problem.kind == Kind::irfft && problem.length % 2 == 0 &&
                                                result.point_stride == point_bytes));
-  if (holds_points && !in_place && !job.is_padded()) {
+  if (holds_points && !in_place && !job.is_padded() && !job.fusion.changes_result) {
     return {Storage::output, true, result.point_stride, result.point_stride, result.batch_strides};
   }
   // Signals are interleaved if the output's are, so that one order of the lines suits both.
@@ -69,7 +70,7 @@ Signals resting_signals(GpuSchedule& schedule, bool in_place) {
 
 /// What a block meets on one side of a pass, whose first axis is `line_bytes` long there.
 BlockSide side_of(const FftJob& job, const PassSide& side, std::int64_t line_bytes, bool is_source) {
-  const FftProblem& problem = job.problem;
+  const FftProblem& problem = is_source ? job.problem : job.last();
   if (side.storage == Storage::tile) line_bytes = 0;
   BlockSide block{.on_chip = side.storage == Storage::tile};
   block.across = block.on_chip ? is_source : is_nearer(line_bytes, side.stride * side.step);
@@ -84,10 +85,29 @@ BlockSide side_of(const FftJob& job, const PassSide& side, std::int64_t line_byt
   block.real = has_samples && problem.length % 2 == 1;
   block.tangled = problem.is_real() && !has_samples && problem.length % 2 == 0;
   block.folded = problem.trig.has_value();
+  block.fused = (is_source ? job.fusion.before : job.fusion.after).value_or(FusedCost{});
   // Neighbouring lengths must get the same shape to share a kernel, so none of them counts as aligned.
   if (job.is_padded() || (block.tangled && side.step > 1))
     block.alignment = size_of(complex_of(problem.precision));
   return block;
+}
+
+/// The bins of a later pass are far apart along a line, and neighbours in lines of neighbouring shifts. A
+/// real signal's need the line of the opposite shift too.
+void add_middle(GpuPass& pass, const FftJob& job) {
+  pass.work.middle = job.fusion.round_trip.value().middle;
+  pass.work.paired = job.is_paired();
+  if (!pass.work.shifted) return;
+  const auto is_shift = [](const PassAxis& axis) { return axis.shift != 0; };
+  const auto first = std::ranges::find_if(pass.axes, is_shift);
+  const auto end = std::stable_partition(first, pass.axes.end(), is_shift);
+  std::ranges::sort(first, end, {}, &PassAxis::shift);
+  if (!pass.work.paired) return;
+  pass.work.mirrored = true;
+  pass.mirrored_axis = static_cast<int>(first - pass.axes.begin());
+  pass.shift_axes.assign(first, end);
+  *first = {.extent = pass.shift_count / 2 + 1};
+  pass.axes.erase(first + 1, end);
 }
 
 /// Adds the batch's axes to a pass. The first axis becomes the one that runs through a tile, or else the one
@@ -100,6 +120,7 @@ void connect(GpuPass& pass, const FftJob& job, const Signals& source, const Sign
   if (pass.axes.size() > 1) std::erase_if(pass.axes, [](const PassAxis& axis) { return axis.extent == 1; });
   for (int axis = 0; axis < problem.batch.size(); ++axis) {
     pass.axes.push_back({problem.batch[axis].extent, source.batch_strides[axis], target.batch_strides[axis]});
+    pass.axes.back().batch_axis = axis;
   }
   if (pass.axes.empty()) pass.axes.emplace_back();
 
@@ -134,6 +155,7 @@ void connect(GpuPass& pass, const FftJob& job, const Signals& source, const Sign
     pass.mirrored_axis = static_cast<int>(axis - pass.axes.begin());
     work.mirrored = true;
   }
+  if (job.fusion.round_trip && work.core == BlockCore::convolution) add_middle(pass, job);
   if (has_tile) work.tile_lines = static_cast<int>(pass.axes[0].extent);
 }
 
@@ -151,7 +173,7 @@ void add_passes(GpuSchedule& schedule, std::vector<GpuPass> passes, const Signal
   const FftJob& job = schedule.jobs[0];
   for (GpuPass& pass : passes) {
     connect(pass, job, &pass == &passes.front() ? caller_signals(job.problem, fft_in) : resting,
-            &pass == &passes.back() ? caller_signals(job.problem, fft_out) : resting);
+            &pass == &passes.back() ? caller_signals(job.last(), fft_out) : resting);
     if (resting.storage != Storage::tile) add_kernel(schedule, {pass}, gpu);
   }
   if (resting.storage == Storage::tile) add_kernel(schedule, std::move(passes), gpu);
@@ -170,8 +192,17 @@ FftShape complex_shape_of(const FftProblem& problem) {
   return {problem.length, problem.input_length(), problem.output_length()};
 }
 
+FftShape FftJob::shape() const {
+  const FftShape whole = complex_shape_of(problem);
+  if (!fusion.round_trip) return whole;
+  const std::int64_t per_point = is_paired() ? 2 : 1;
+  return {whole.length, ceil_div(problem.input_count, per_point),
+          ceil_div(fusion.round_trip->wanted, per_point)};
+}
+
 GpuSchedule schedule_fft(const FftJob& job, const GpuDescription& gpu, bool in_place) {
-  const std::vector<GpuPass> passes = passes_of(job.plan);
+  const std::vector<GpuPass> passes =
+      job.fusion.round_trip ? convolution_passes(job.plan) : passes_of(job.plan);
   GpuSchedule apart{.jobs = {job}};
   add_passes(apart, passes, passes.size() > 1 ? resting_signals(apart, in_place) : Signals{}, gpu);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,11 +15,30 @@ namespace tilewave {
 /// The complex transform behind a problem, which for an even real one has half the length.
 FftShape complex_shape_of(const FftProblem& problem);
 
+/// What is fused into a transform, as far as its plan and its layout go.
+struct FftFusion {
+  std::optional<FusedCost> before;
+  std::optional<FusedCost> after;
+  bool changes_result = false;  ///< Whether memory is given another type, or fewer elements.
+
+  struct RoundTrip {
+    FusedCost middle;
+    FftProblem inverse;   ///< With the strides and the batch of the job's own problem.
+    std::int64_t wanted;  ///< How many of its first elements are enough.
+  };
+  std::optional<RoundTrip> round_trip;
+};
+
 struct FftJob {
   FftProblem problem;
   FftPlan plan;
+  FftFusion fusion;
 
-  FftShape shape() const { return complex_shape_of(problem); }
+  /// The transform that gives the result.
+  const FftProblem& last() const { return fusion.round_trip ? fusion.round_trip->inverse : problem; }
+  FftShape shape() const;
+  /// Whether it is a round trip of a real signal that is packed two samples to a point.
+  bool is_paired() const { return fusion.round_trip && problem.is_real() && problem.length % 2 == 0; }
   bool is_padded() const { return plan.algorithm == FftAlgorithm::bluestein; }
   /// The points that the passes work on.
   std::int64_t worked_length() const { return is_padded() ? plan.parts[0].length : plan.length; }

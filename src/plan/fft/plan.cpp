@@ -30,6 +30,8 @@ class Planner {
     return best;
   }
 
+  FftPlan round_trip(std::int64_t length) { return direct(length, FftRole::convolution); }
+
  private:
   using Key = std::pair<std::int64_t, FftRole>;
 
@@ -187,6 +189,10 @@ class Planner {
 }  // namespace
 
 FftPlan plan_fft(const FftShape& shape, const FftMachine& machine) { return Planner(machine).whole(shape); }
+
+FftPlan plan_round_trip(std::int64_t length, const FftMachine& machine) {
+  return Planner(machine).round_trip(length);
+}
 
 std::string FftPlan::describe() const {
   static constexpr const char* names[] = {"stockham", "rader", "bluestein", "four-step"};

@@ -67,4 +67,7 @@ struct FftShape {
 /// The cheapest plan by the machine's prices. It measures nothing, so the same question gets the same answer.
 FftPlan plan_fft(const FftShape& shape, const FftMachine& machine);
 
+/// Likewise for a transform and its inverse with work between them. The length must be 13-smooth.
+FftPlan plan_round_trip(std::int64_t length, const FftMachine& machine);
+
 }  // namespace tilewave

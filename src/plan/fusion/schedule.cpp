@@ -270,7 +270,8 @@ class Scheduler {
 
   Side side_of(const Region& region, int point_axis, DType type) {
     Work work = work_of(region, type);
-    Side side{std::move(work.expression)};
+    const bool has_core = region.kind == Region::Kind::after || region.kind == Region::Kind::middle;
+    Side side{has_core ? without_roots(work.expression) : work.expression};
     for (const Placed& operand : work.operands) {
       read(operand);
       side.operands.push_back(row_operand(operand, region.shape.size(), point_axis));

@@ -1,6 +1,8 @@
 #include "plan/fusion/spectral.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 
 #include "plan/fft/sweeps.hpp"
 
@@ -59,6 +61,44 @@ void finish_rows(SpectralProblem& problem) {
   }
 }
 
+elementwise::Expression without_roots(const elementwise::Expression& given) {
+  using elementwise::Step;
+  const auto step_at = [&](int value) {
+    return value < given.input_count() ? Step{} : given.steps[value - given.input_count()];
+  };
+  const auto squared_number = [&](const Step& step) {
+    if (step.operation != Operation::multiply || step.arguments[0] != step.arguments[1]) return -1;
+    const Step factor = step_at(step.arguments[0]);
+    return factor.operation == Operation::abs && is_complex(given.type_of(factor.arguments[0]))
+               ? factor.arguments[0]
+               : -1;
+  };
+
+  elementwise::Expression expression{given.inputs, {}};
+  const auto add = [&](Step step) {
+    expression.steps.push_back(std::move(step));
+    return expression.value_count() - 1;
+  };
+  std::vector<int> renamed(given.value_count(), -1);
+  std::iota(renamed.begin(), renamed.begin() + given.input_count(), 0);
+  const std::function<int(int)> copy = [&](int value) {
+    if (renamed[value] >= 0) return renamed[value];
+    Step step = step_at(value);
+    if (const int number = squared_number(step); number >= 0) {
+      step.operation = Operation::add;
+      for (const int i : {0, 1}) {
+        const int part = add({i == 0 ? Operation::real : Operation::imag, step.type, {copy(number)}});
+        step.arguments[i] = add({Operation::multiply, step.type, {part, part}});
+      }
+    } else {
+      for (int& argument : step.arguments) argument = copy(argument);
+    }
+    return renamed[value] = add(std::move(step));
+  };
+  copy(given.value_count() - 1);
+  return std::ssize(expression.steps) <= most_steps ? expression : given;
+}
+
 bool reads_plainly(const SpectralProblem& problem) {
   const auto& [expression, operands, boundary] = problem.before;
   if (operands.size() != 1 || operands[0].is_number || boundary) return false;
@@ -81,14 +121,17 @@ std::int64_t stride_of(const RowOperand& array, const Side& side, int axis) {
          array.position_stride * (axis < 0 ? side.boundary->point_step : side.boundary->row_steps[axis]);
 }
 
+const RowOperand& largest_operand(const SpectralProblem& problem) {
+  return *std::ranges::max_element(problem.before.operands, {}, [&](const RowOperand& array) {
+    int moving_axes = 0;
+    for (int axis = -1; axis < problem.rows.size(); ++axis)
+      moving_axes += int{stride_of(array, problem.before, axis) != 0};
+    return moving_axes;
+  });
+}
+
 FftProblem placed_transform(const SpectralProblem& problem) {
-  const RowOperand& source =
-      *std::ranges::max_element(problem.before.operands, {}, [&](const RowOperand& array) {
-        int moving_axes = 0;
-        for (int axis = -1; axis < problem.rows.size(); ++axis)
-          moving_axes += int{stride_of(array, problem.before, axis) != 0};
-        return moving_axes;
-      });
+  const RowOperand& source = largest_operand(problem);
   FftProblem placed = problem.transform;
   if (reads_plainly(problem)) placed.input_type = source.type;
   placed.input_stride = stride_of(source, problem.before, -1);

@@ -41,7 +41,7 @@ struct PortArguments {
 struct Tables {
   const void* twiddles = nullptr;
   const void* shifts = nullptr;
-  const void* spectrum = nullptr;  ///< By source point.
+  const void* spectrum = nullptr;  ///< By source point. In a real round trip, the roots that untangle it.
   const unsigned short* positions = nullptr;
 };
 
@@ -50,15 +50,17 @@ struct PassArguments {
   PortArguments target;
   Tables tables;
   double scale = 1;
+  double forward_scale = 1;           ///< Of the bins in the middle of a round trip.
   unsigned long long line_count = 0;  ///< Mirrored pairs count as one.
-  int shift_count = 0;
-  int half_length = 0;   ///< Of a real signal. Bin k's mirror is half_length - k,
-  int mirror_point = 0;  ///< and half_length is mirror_point * target.step + mirror_column.
+  int shift_count = 0;                ///< In each slot of the table.
+  int bin_step = 1;                   ///< The product of the earlier passes' lengths.
+  int half_length = 0;                ///< Of a real signal. Bin k's mirror is half_length - k,
+  int mirror_point = 0;               ///< and half_length is mirror_point * target.step + mirror_column.
   int mirror_column = 0;
 };
 
-/// The host packs these by hand, for any number of passes and axes.
-template <int Passes, int Rank>
+/// The host packs these by hand, for any number of passes, axes and words.
+template <int Passes, int Rank, int Words>
 struct Arguments {
   char* source;
   char* target;
@@ -66,6 +68,7 @@ struct Arguments {
     PassArguments pass;
     LineAxis axes[Rank];
   } passes[Passes];
+  long long words[Words];  ///< For fused work.
 };
 
 }  // namespace tilewave::fft_kernel

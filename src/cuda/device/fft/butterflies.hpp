@@ -16,13 +16,57 @@ TW_INLINE Complex<T> shift_of(const PassArguments& pass, const Line& line, int s
   return entry<T>(pass.tables.shifts, {line.shift, slot * pass.shift_count});
 }
 
+/// A later pass of a four-step continues the stages of the earlier ones: the frequency they have reached is
+/// the line's shift, and multiplies the few stored twiddle factors instead of every point.
 template <class T, Block B, Step S>
+TW_INLINE void forward_butterfly(const PassArguments& pass, const Line& line, int twiddle,
+                                 Complex<T> (&x)[S.radix]) {
+  constexpr bool twiddled = S.twiddle_entries() > 1;
+  constexpr bool shifted = S.shift_slot >= 0;
+  if constexpr (twiddled || shifted) {
+    constexpr int slots = twiddle_slots(S.radix);
+    Complex<T> powers[slots];
+    TW_UNROLL
+    for (int slot = 0; slot < slots; ++slot) {
+      if constexpr (twiddled)
+        powers[slot] =
+            entry<T>(pass.tables.twiddles, {twiddle, S.twiddle_start + slot * S.twiddle_entries()});
+      if constexpr (shifted) {
+        const int kept = B.kept_offset + (S.shift_slot + slot - B.first_kept_slot) * B.lines + line.slot;
+        const Complex<T> shift =
+            S.loads ? shift_of<T>(pass, line, S.shift_slot + slot) : shared_points<T>()[kept];
+        powers[slot] = twiddled ? powers[slot] * shift : shift;
+      }
+    }
+    scalar::twiddled_dft(x, powers);
+  } else {
+    scalar::dft(x);
+  }
+}
+
+template <class T, int Radix>
+TW_INLINE void swap_parts(Complex<T> (&x)[Radix]) {
+  TW_UNROLL
+  for (int r = 0; r < Radix; ++r) x[r] = swapped(x[r]);
+}
+
+/// Without twiddle factors.
+template <class T, int Radix>
+TW_INLINE void inverse_butterfly(Complex<T> (&x)[Radix]) {
+  swap_parts(x);
+  scalar::dft(x);
+  swap_parts(x);
+}
+
+/// A plain `Middle` multiplies by the table of the spectrum.
+template <class T, Block B, Step S, class Middle>
 class Butterflies {
   using Points = Complex<T>[S.radix];
 
  public:
-  TW_INLINE Butterflies(const PassArguments& pass, const Line& line, const Item<B.threads>& item)
-      : pass_(pass), line_(line), item_(item) {}
+  TW_INLINE Butterflies(const PassArguments& pass, const Line& line, const Item<B.threads>& item,
+                        const Middle& middle)
+      : pass_(pass), line_(line), item_(item), middle_(middle) {}
 
   TW_INLINE void apply(Points& x) const {
     if constexpr (S.work == Work::forward) {
@@ -34,51 +78,26 @@ class Butterflies {
     } else if constexpr (S.work == Work::convolve) {
       forward(x);
       filter(x);
-      swap_parts(x);
-      scalar::dft(x);
-      swap_parts(x);
+      inverse_butterfly(x);
     }
   }
 
  private:
-  static TW_INLINE void swap_parts(Points& x) {
-    TW_UNROLL
-    for (int r = 0; r < S.radix; ++r) x[r] = swapped(x[r]);
-  }
-
-  /// A later pass of a four-step continues the stages of the earlier ones: the frequency they have reached is
-  /// the line's shift, and multiplies the few stored twiddle factors instead of every point.
   TW_INLINE void forward(Points& x) const {
-    constexpr bool twiddled = S.twiddle_count > 1;
-    constexpr bool shifted = S.shift_slot >= 0;
-    if constexpr (twiddled || shifted) {
-      constexpr int slots = twiddle_slots(S.radix);
-      const int twiddle = evaluate<S.twiddle>(item_);
-      Complex<T> powers[slots];
-      TW_UNROLL
-      for (int slot = 0; slot < slots; ++slot) {
-        if constexpr (twiddled)
-          powers[slot] = entry<T>(pass_.tables.twiddles, {twiddle, S.twiddle_start + slot * S.twiddle_count});
-        if constexpr (shifted)
-          powers[slot] = twiddled ? powers[slot] * shift(S.shift_slot + slot) : shift(S.shift_slot + slot);
-      }
-      scalar::twiddled_dft(x, powers);
-    } else {
-      scalar::dft(x);
-    }
-  }
-
-  TW_INLINE Complex<T> shift(int slot) const {
-    if constexpr (S.loads) return shift_of<T>(pass_, line_, slot);
-    return shared_points<T>()[B.kept_offset + (slot - B.first_kept_slot) * B.lines + line_.slot];
+    forward_butterfly<T, B, S>(pass_, line_, evaluate<S.twiddle>(item_), x);
   }
 
   TW_INLINE void filter(Points& x) const {
     const int point = evaluate<S.point>(item_);
     const Complex<T> sum = x[0];
     TW_UNROLL
-    for (int r = 0; r < S.radix; ++r)
-      x[r] = x[r] * entry<T>(pass_.tables.spectrum, {line_.source.index + point, r * S.point_step});
+    for (int r = 0; r < S.radix; ++r) {
+      if constexpr (Middle::is_plain) {
+        x[r] = x[r] * entry<T>(pass_.tables.spectrum, {line_.source.index + point, r * S.point_step});
+      } else {
+        x[r] = middle_(line_, middle_.template bin<B>(line_, {point, r * S.point_step}), x[r]);
+      }
+    }
     if constexpr (B.zero_offset >= 0) {
       // Rader's algorithm: the point left out joins every output through bin 0, and gains the others' sum.
       if (point == 0) {
@@ -92,6 +111,7 @@ class Butterflies {
   const PassArguments& pass_;
   const Line& line_;
   const Item<B.threads>& item_;
+  const Middle& middle_;
 };
 
 }  // namespace tilewave::fft_kernel

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "tilewave/dtype.hpp"
+#include "tilewave/padding.hpp"
 
 namespace tilewave::fft_kernel {
 
@@ -29,11 +30,12 @@ struct Form {
 };
 
 enum class Work : unsigned char {
-  move,      ///< Nothing: the step only carries points between global and shared memory.
-  forward,   ///< Twiddle factors, then a butterfly.
-  inverse,   ///< The same with conjugate roots.
-  convolve,  ///< `forward`, a product with the spectrum, then the first butterfly of the inverse.
-  untangle   ///< Two mirrored points become two bins of a real signal.
+  move,            ///< Nothing: the step only carries points between global and shared memory.
+  forward,         ///< Twiddle factors, then a butterfly.
+  inverse,         ///< The same with conjugate roots.
+  convolve,        ///< `forward`, a product with the spectrum, then the first butterfly of the inverse.
+  convolve_pairs,  ///< The same for the bins of a real signal, which need two butterflies at once.
+  untangle         ///< Two mirrored points become two bins of a real signal.
 };
 
 struct Step {
@@ -51,12 +53,15 @@ struct Step {
   int point_step = 0;     ///< From one point's index to the next's.
   Form offset;            ///< Item -> its first point in shared memory; for `move`, its line's start.
   int offset_step = 0;    ///< From one point in shared memory to the next.
-  Form position;          ///< For `move` and `untangle`: point -> its distance from the line's start.
+  Form position;          ///< For `move` and the steps on pairs: point -> its distance from the line's start.
   int permutation = -1;   ///< Or where that distance is in the `positions` table.
   Form twiddle;           ///< Item -> which twiddle factor it needs.
   int twiddle_count = 1;  ///< How many different ones there are. A single one is 1, and not stored.
   int twiddle_start = 0;  ///< Of [slot][twiddle] in the `twiddles` table.
   int shift_slot = -1;    ///< Of [slot][line's shift] in the `shifts` table, in a later pass of a four-step.
+
+  /// Of each slot in the table. The mirror of butterfly 0 needs one more.
+  constexpr int twiddle_entries() const { return twiddle_count + int{work == Work::convolve_pairs}; }
 };
 
 /// How the complex points that are transformed relate to the elements in memory.
@@ -93,12 +98,55 @@ struct Block {
   bool wide = false;       ///< Whether line numbers need 64 bits.
   bool split = false;      ///< Whether lines are parts of signals.
   int mirrored_axis = -1;  ///< The axis, if any, whose columns the block's two halves take in mirrored pairs.
-  int length = 1;          ///< Points in a line.
-  int line_offset = 0;     ///< From one line in shared memory to the next.
-  int zero_offset = -1;    ///< In Rader's algorithm, where a convolution's row keeps the point it leaves out.
+  int shift_axes = 0;  ///< If that axis pairs shifts instead, the axes after `rank` that then find each line.
+  int length = 1;      ///< Points in a line.
+  int line_offset = 0;   ///< From one line in shared memory to the next.
+  int zero_offset = -1;  ///< In Rader's algorithm, where a convolution's row keeps the point it leaves out.
   int first_kept_slot = 0;  ///< The shifts of the steps after the first are copied to shared memory,
   int kept_slots = 0;
   int kept_offset = 0;  ///< to here, so that those steps do not each wait for global memory.
+};
+
+/// How the points in the middle of a round trip relate to the bins that its work sees.
+enum class Bins : unsigned char {
+  all,      ///< They are the same.
+  folded,   ///< The bins are the lower half of the points of a real signal of odd length.
+  tangled,  ///< As Format::tangled_bins.
+};
+
+/// The words of the arguments that give an address or a position for each element of each line: its value at
+/// the start, its step from one element to the next, and one step for each axis of the lines.
+struct Track {
+  static constexpr int start = 0;
+  static constexpr int step = 1;
+  static constexpr int extra = 2;  ///< A position's limit, or the bytes that it moves a padded array by.
+  static constexpr int rows = 3;
+};
+
+enum class Reach : unsigned char {
+  number,    ///< Its value stands in place of its track's start and step.
+  per_line,  ///< One element serves a line.
+  contiguous,
+  strided,
+};
+
+/// An array that fused work reads or writes.
+struct Operand {
+  DType type = DType::float32;
+  Reach reach = Reach::number;
+  int word = 0;         ///< Where its track is.
+  int alignment = 1;    ///< Of each access.
+  bool paired = false;  ///< Whether one access can move both samples of a pair.
+  bool is_padded = false;
+};
+
+struct SideConfig {
+  int word = 0;  ///< Where its first element and their count are, and then the track of its boundary.
+  int rank = 1;  ///< These two are the Block's.
+  bool wide = false;
+  bool cropped = false;  ///< Whether it is given other elements too.
+  bool has_boundary = false;
+  Padding padding = Padding::zeros;
 };
 
 }  // namespace tilewave::fft_kernel

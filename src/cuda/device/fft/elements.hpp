@@ -3,8 +3,7 @@
 
 #include "cuda/device/block.hpp"
 #include "cuda/device/cluster.hpp"
-#include "cuda/device/fft/lines.hpp"
-#include "cuda/device/streaming.hpp"
+#include "cuda/device/fft/sides.hpp"
 #include "math/cast.hpp"
 #include "math/complex.hpp"
 
@@ -12,44 +11,25 @@ namespace tilewave::fft_kernel {
 
 using scalar::Complex;
 
-/// An index in two parts: one that an item's points share, and a distance from it that is the same in every
-/// thread. Kept apart, the first costs one address for all of the points and the second is a constant in each
-/// access.
-struct Index {
-  int base;
-  int distance = 0;
-  int base_limit = 0;  ///< If positive, `base` is known to be from 0 to below this.
-
-  TW_INLINE unsigned value() const { return static_cast<unsigned>(base) + distance; }
-  TW_INLINE bool is_zero() const { return distance == 0 && base == 0; }
-  TW_INLINE bool is_below(int limit) const { return distance < limit - base; }
-  TW_INLINE Index taken_from(int total) const { return {total - base, -distance}; }
-  TW_INLINE Index sample_of_pair(int which) const { return {2 * base, 2 * distance + which}; }
-  TW_INLINE Bounded bounded() const {
-    const auto low = static_cast<unsigned>(distance);
-    return base_limit > 0 ? Bounded{value(), low, low + base_limit - 1} : Bounded{value()};
-  }
-};
-
 template <class T>
 TW_INLINE Complex<T> entry(const void* table, Index index) {
   return load_constant(static_cast<const Complex<T>*>(table) + index.base + index.distance);
 }
 
-enum class Side : unsigned char { source, target };
+enum class End : unsigned char { source, target };
 
-template <DType Precision, Port P, Side S, int Cluster>
+/// Unless `Work` is plain, it stands between the elements and global memory.
+template <DType Precision, Port P, End E, int Cluster, class Work>
 class Elements {
   using T = scalar::Stored<Precision>;
   using Stored = scalar::Stored<P.type>;
   static constexpr int size = size_of(P.type);
-  struct Pair {
-    Stored first;
-    Stored second;
-  };
 
  public:
-  TW_INLINE Elements(const PortArguments& port, char* data) : port_(port), data_(data) {}
+  TW_INLINE Elements(const PortArguments& port, char* data, const Work& work)
+      : port_(port), data_(data), work_(work) {}
+
+  TW_INLINE const Work& work() const { return work_; }
 
   /// A line's point as a point of the signal.
   TW_INLINE Index index(const Line& line, Index point) const {
@@ -63,15 +43,15 @@ class Elements {
     if constexpr (P.folds > 0) {
       const auto sample = [&](const Fold& fold) {
         const unsigned index = fold(element.value());
-        return widened(read<Stored>(line, {static_cast<int>(index)}, exists && index < port_.samples));
+        return widened(read<1>(line, {static_cast<int>(index)}, exists && index < port_.samples).items[0]);
       };
       const Complex<T> weight = entry<T>(port_.weights, {exists ? static_cast<int>(element.value()) : 0});
       return P.folds == 1 ? weight * sample(port_.real)
                           : weight * Complex<T>{sample(port_.real), -sample(port_.imaginary)};
     } else if constexpr (is_complex(P.type)) {
-      return read<Stored>(line, element, exists);
+      return read<1>(line, element, exists).items[0];
     } else {
-      return {widened(read<Stored>(line, element, exists)), 0};
+      return {widened(read<1>(line, element, exists).items[0]), 0};
     }
   }
 
@@ -79,8 +59,8 @@ class Elements {
     const Index first = pair.sample_of_pair(0);
     const Index second = pair.sample_of_pair(1);
     if constexpr (P.paired) {
-      const auto both = read<Pair>(line, first, has(second));
-      return {widened(both.first), widened(both.second)};
+      const auto both = read<2>(line, first, has(second));
+      return {widened(both.items[0]), widened(both.items[1])};
     } else {
       return {get(line, first, has(first)).re, get(line, second, has(second)).re};
     }
@@ -92,22 +72,22 @@ class Elements {
     if constexpr (P.folds > 0) {
       const auto put_sample = [&](const Fold& fold, T sample) {
         if (const unsigned index = fold(element.value()); index < port_.samples)
-          write(line, {static_cast<int>(index)}, sample);
+          write<1>(line, {static_cast<int>(index)}, {{sample}});
       };
       const Complex<T> weight = entry<T>(port_.weights, element);
       const Complex<T> weighted = value * weight;
       put_sample(port_.real, weighted.re);
       if constexpr (P.folds == 2) put_sample(port_.imaginary, -weighted.im);
     } else if constexpr (is_complex(P.type)) {
-      write(line, element, value);
+      write<1>(line, element, {{value}});
     } else {
-      write(line, element, value.re);
+      write<1>(line, element, {{value.re}});
     }
   }
 
   TW_INLINE void put_pair(const Line& line, Index pair, const Complex<T>& value) const {
     if constexpr (P.paired) {
-      if (has(pair.sample_of_pair(1))) write(line, pair.sample_of_pair(0), value);
+      if (has(pair.sample_of_pair(1))) write<2>(line, pair.sample_of_pair(0), {{value.re, value.im}});
     } else {
       put(line, pair.sample_of_pair(0), {value.re, 0});
       put(line, pair.sample_of_pair(1), {value.im, 0});
@@ -130,7 +110,7 @@ class Elements {
 
  private:
   static TW_INLINE const Place& place(const Line& line) {
-    return S == Side::source ? line.source : line.target;
+    return E == End::source ? line.source : line.target;
   }
   static TW_INLINE T widened(const Stored& sample) { return scalar::cast<Precision, P.type>(sample); }
 
@@ -155,10 +135,14 @@ class Elements {
 
   /// Only the access itself is conditional. It then compiles to a predicated instruction, where a branch
   /// would make each read wait for the one before.
-  template <class Value>
-  TW_INLINE Value read(const Line& line, Index element, bool exists) const {
+  template <int Count>
+  TW_INLINE Run<Stored, Count> read(const Line& line, Index element, bool exists) const {
+    using Value = Run<Stored, Count>;
     Value value{};
-    if constexpr (P.tile_pitch > 0) {
+    if constexpr (!Work::is_plain) {
+      const Value computed = work_.template evaluate<Count>(line, element, exists);
+      if (exists) value = computed;
+    } else if constexpr (P.tile_pitch > 0) {
       if (exists) value = *static_cast<const Value*>(column_address(line, element));
     } else {
       const char* address = global_address(line, element);
@@ -168,9 +152,11 @@ class Elements {
     return value;
   }
 
-  template <class Value>
+  template <int Count, class Value = Run<Stored, Count>>
   TW_INLINE void write(const Line& line, Index element, const Value& value) const {
-    if constexpr (P.tile_pitch > 0) {
+    if constexpr (!Work::is_plain) {
+      work_.finish(line, element, value);
+    } else if constexpr (P.tile_pitch > 0) {
       (reinterpret_cast<Value*>(shared_memory() + line.slot * P.tile_pitch) +
        element.base)[element.distance] = value;
     } else if constexpr (P.streaming) {
@@ -182,6 +168,7 @@ class Elements {
 
   const PortArguments& port_;
   char* data_;
+  Work work_;
 };
 
 }  // namespace tilewave::fft_kernel

@@ -14,6 +14,26 @@ struct Bounded {
   unsigned high = 0xFFFF;
 };
 
+/// An index in two parts: one that an item's points share, and a distance from it that is the same in every
+/// thread. Kept apart, the first costs one address for all of the points and the second is a constant in each
+/// access.
+struct Index {
+  int base;
+  int distance = 0;
+  int base_limit = 0;  ///< If positive, `base` is known to be from 0 to below this.
+
+  TW_INLINE unsigned value() const { return static_cast<unsigned>(base) + distance; }
+  TW_INLINE bool is_zero() const { return distance == 0 && base == 0; }
+  TW_INLINE bool is_below(int limit) const { return distance < limit - base; }
+  TW_INLINE Index plus(int more) const { return {base, distance + more}; }
+  TW_INLINE Index taken_from(int total) const { return {total - base, -distance}; }
+  TW_INLINE Index sample_of_pair(int which) const { return {2 * base, 2 * distance + which}; }
+  TW_INLINE Bounded bounded() const {
+    const auto low = static_cast<unsigned>(distance);
+    return base_limit > 0 ? Bounded{value(), low, low + base_limit - 1} : Bounded{value()};
+  }
+};
+
 template <unsigned Divisor>
 TW_INLINE int quotient(const Bounded& index) {
   if (index.low / Divisor == index.high / Divisor) return static_cast<int>(index.low / Divisor);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/device/fft/loader.hpp"
+#include "cuda/device/fft/rounded.hpp"
 #include "cuda/device/fft/step.hpp"
 #include "cuda/device/fft/storer.hpp"
 
@@ -37,9 +38,9 @@ class KeptShifts {
   Complex<T> values_[rounds + 1];
 };
 
-template <class T, Block B, Step First, Step... Rest, class Loader, class Storer>
+template <class T, Block B, Step First, Step... Rest, class Loader, class Middle, class Storer>
 TW_INLINE void run_steps(const PassArguments& pass, const LineAxis* axes, const Loader& loader,
-                         const Storer& storer) {
+                         const Middle& middle, const Storer& storer) {
   const KeptShifts<T, B> shifts(pass, axes);
   if constexpr (Loader::reads_tile && B.cluster > 1) {
     cluster_arrive_after_writes();
@@ -47,25 +48,31 @@ TW_INLINE void run_steps(const PassArguments& pass, const LineAxis* axes, const 
   } else if constexpr (Loader::reads_tile) {
     __syncthreads();
   }
-  StepRunner<T, B, First, Loader, Storer>(pass, axes, loader, storer).run();
+  StepRunner<T, B, First, Loader, Middle, Storer>(pass, axes, loader, middle, storer).run();
   shifts.keep();
-  ((__syncthreads(), StepRunner<T, B, Rest, Loader, Storer>(pass, axes, loader, storer).run()), ...);
+  ((__syncthreads(),
+    StepRunner<T, B, Rest, Loader, Middle, Storer>(pass, axes, loader, middle, storer).run()),
+   ...);
 }
 
-template <DType Precision, Block B, Port Source, Port Target, Step... Steps>
+/// `Before`, `Between` and `After` are its fused work, or Plain.
+template <DType Precision, Block B, Port Source, Port Target, class Before, class Between, class After,
+          Step... Steps>
 struct Pass {
-  static TW_INLINE void run(const PassArguments& pass, const LineAxis* axes, char* source, char* target) {
+  static TW_INLINE void run(const PassArguments& pass, const LineAxis* axes, const long long* words,
+                            char* source, char* target) {
+    const SideArguments given{pass, axes, words};
     run_steps<scalar::Stored<Precision>, B, Steps...>(
-        pass, axes, SignalLoader<Precision, Source, B.cluster>(pass, source),
-        SignalStorer<Precision, Target, B.cluster>(pass, target));
+        pass, axes, SignalLoader<Precision, Source, B.cluster, Before>(pass, source, Before(given)),
+        Between(given), SignalStorer<Precision, Target, B.cluster, After>(pass, target, After(given)));
   }
 };
 
 /// Transforms lines from one array to another.
-template <class... Passes, int Rank>
-TW_INLINE void transform(const Arguments<sizeof...(Passes), Rank>& arguments) {
+template <class... Passes, int Rank, int Words>
+TW_INLINE void transform(const Arguments<sizeof...(Passes), Rank, Words>& arguments) {
   const auto* next = arguments.passes;
-  ((Passes::run(next->pass, next->axes, arguments.source, arguments.target), ++next), ...);
+  ((Passes::run(next->pass, next->axes, arguments.words, arguments.source, arguments.target), ++next), ...);
 }
 
 }  // namespace tilewave::fft_kernel

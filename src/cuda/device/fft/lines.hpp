@@ -12,12 +12,14 @@ namespace tilewave::fft_kernel {
 struct Line {
   Place source;
   Place target;
+  unsigned long long number = 0;  ///< In the pass, where mirrored pairs count as one.
   int shift = 0;
   int slot = 0;    ///< Its number in the block.
   int tile = 0;    ///< Its tile's number in the block.
   int column = 0;  ///< Its number in the tile.
   bool is_own_mirror = true;
-  bool exists = true;  ///< The last block's spare lines repeat the last line, and store nothing.
+  bool exists = true;         ///< The last block's spare lines repeat the last line, and store nothing.
+  bool is_near_edge = false;  ///< Whether it may reach outside a padded signal.
 };
 
 /// Untangling needs bin k and its mirror together, so the two halves of a block take columns that move away
@@ -48,11 +50,21 @@ TW_INLINE Line locate(const PassArguments& pass, const LineAxis* axes, int slot)
     line.exists = per_block == B.tile_lines || number <= last;
     number = line.exists ? number : last;
   }
+  line.number = number;
+  unsigned shift = 0;
   TW_UNROLL
-  for (int axis = 0; axis < B.rank; ++axis) {
+  for (int axis = 0; axis < B.rank + B.shift_axes; ++axis) {
     const LineAxis& along = axes[axis];
-    Number steps = axis + 1 < B.rank ? along.extent.split(number) : number;
-    if (axis == B.mirrored_axis) {
+    Number steps = axis >= B.rank      ? along.extent.split(shift)
+                   : axis + 1 < B.rank ? along.extent.split(number)
+                                       : number;
+    if (axis == B.mirrored_axis && B.shift_axes > 0) {
+      // A shift of bin_step leads to line 0 again. Lines that are their own mirror are stored once.
+      const auto pair = static_cast<int>(steps);
+      shift = is_second_half ? pass.bin_step - pair : pair;
+      if (is_second_half && pair == 0) line.shift = pass.bin_step;
+      if (is_second_half && (pair == 0 || 2 * pair == pass.bin_step)) line.exists = false;
+    } else if (axis == B.mirrored_axis) {
       const auto pair = static_cast<int>(steps);
       line.is_own_mirror = mirrored_column(pair, false, pass) == mirrored_column(pair, true, pass);
       steps = mirrored_column(pair, is_second_half, pass);

@@ -6,15 +6,17 @@
 
 namespace tilewave::fft_kernel {
 
-template <DType Precision, Port P, int Cluster>
+template <DType Precision, Port P, int Cluster, class Work>
 class SignalLoader {
   using T = scalar::Stored<Precision>;
 
  public:
   static constexpr bool reads_tile = P.tile_pitch > 0;
 
-  TW_INLINE SignalLoader(const PassArguments& pass, char* data)
-      : elements_(pass.source, data), half_length_(pass.half_length) {}
+  TW_INLINE SignalLoader(const PassArguments& pass, char* data, const Work& work)
+      : elements_(pass.source, data, work), half_length_(pass.half_length) {}
+
+  TW_INLINE const Work& work() const { return elements_.work(); }
 
   TW_INLINE Complex<T> operator()(const Line& line, Index point) const {
     const Index index = elements_.index(line, point);
@@ -47,7 +49,7 @@ class SignalLoader {
     return scalar::untangle(bin, mirror, root).bin;
   }
 
-  Elements<Precision, P, Side::source, Cluster> elements_;
+  Elements<Precision, P, End::source, Cluster, Work> elements_;
   int half_length_;
 };
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "cuda/device/cluster.hpp"
-#include "cuda/device/fft/butterflies.hpp"
+#include "cuda/device/fft/round_trip.hpp"
 
 namespace tilewave::fft_kernel {
 
-template <class T, Block B, Step S, class Loader, class Storer>
+template <class T, Block B, Step S, class Loader, class Middle, class Storer>
 class StepRunner {
   using Points = Complex<T>[S.radix];
   using Item = fft_kernel::Item<B.threads>;
@@ -20,10 +20,19 @@ class StepRunner {
 
  public:
   TW_INLINE StepRunner(const PassArguments& pass, const LineAxis* axes, const Loader& loader,
-                       const Storer& storer)
-      : pass_(pass), axes_(axes), loader_(loader), storer_(storer) {}
+                       const Middle& middle, const Storer& storer)
+      : pass_(pass), axes_(axes), loader_(loader), middle_(middle), storer_(storer) {}
 
   TW_INLINE void run() const {
+    if constexpr (S.work == Work::convolve_pairs) {
+      convolve_pairs<T, B, S>(pass_, axes_, middle_);
+    } else {
+      run_items();
+    }
+  }
+
+ private:
+  TW_INLINE void run_items() const {
     TW_ROLLED
     for (unsigned start = 0; start < rounds; start += S.group) {
       if (!holds && !exists(item_of(start, 0))) break;
@@ -48,7 +57,6 @@ class StepRunner {
     }
   }
 
- private:
   static TW_INLINE Item item_of(unsigned start, unsigned i) {
     return {{start + i, i, (rounds - 1) / S.group * S.group + i}, threadIdx.x};
   }
@@ -84,10 +92,11 @@ class StepRunner {
   TW_INLINE void read(const Item& item, Points& x) const {
     const int point = evaluate<S.point>(item);
     if constexpr (S.loads) {
-      const Line line = line_of(item);
-      TW_UNROLL
-      for (int r = 0; r < S.radix; ++r)
-        x[r] = r < S.loaded ? loader_(line, {point, r * S.point_step, S.point_step}) : Complex<T>{};
+      with_edges_apart(loader_.work(), line_of(item), [&](const Line& line) TW_LAMBDA {
+        TW_UNROLL
+        for (int r = 0; r < S.radix; ++r)
+          x[r] = r < S.loaded ? loader_(line, {point, r * S.point_step, S.point_step}) : Complex<T>{};
+      });
     } else if constexpr (S.work == Work::untangle) {
       x[0] = *shared_at(evaluate<S.offset>(item), point);
       x[1] = mirror_of(item, point);
@@ -109,20 +118,21 @@ class StepRunner {
   }
 
   TW_INLINE void work(const Item& item, Points& x) const {
-    Butterflies<T, B, S>(pass_, line_of(item), item).apply(x);
+    Butterflies<T, B, S, Middle>(pass_, line_of(item), item, middle_).apply(x);
   }
 
   TW_INLINE void write(const Item& item, const Points& x) const {
     const int point = evaluate<S.point>(item);
     if constexpr (S.stores) {
-      const Line line = line_of(item);
-      if (!Storer::writes_tile && !line.exists) return;
-      if constexpr (S.work == Work::untangle) {
-        storer_.untangle(line, {point}, x[0], x[1]);
-      } else {
-        TW_UNROLL
-        for (int r = 0; r < S.stored; ++r) storer_(line, {point, r * S.point_step}, x[r]);
-      }
+      if (!Storer::writes_tile && !line_of(item).exists) return;
+      with_edges_apart(storer_.work(), line_of(item), [&](const Line& line) TW_LAMBDA {
+        if constexpr (S.work == Work::untangle) {
+          storer_.untangle(line, {point}, x[0], x[1]);
+        } else {
+          TW_UNROLL
+          for (int r = 0; r < S.stored; ++r) storer_(line, {point, r * S.point_step}, x[r]);
+        }
+      });
     } else {
       Complex<T>* points = shared_at(evaluate<S.offset>(item), point);
       TW_UNROLL
@@ -133,6 +143,7 @@ class StepRunner {
   const PassArguments& pass_;
   const LineAxis* axes_;
   const Loader& loader_;
+  const Middle& middle_;
   const Storer& storer_;
 };
 

@@ -6,17 +6,19 @@
 
 namespace tilewave::fft_kernel {
 
-template <DType Precision, Port P, int Cluster>
+template <DType Precision, Port P, int Cluster, class Work>
 class SignalStorer {
   using T = scalar::Stored<Precision>;
 
  public:
   static constexpr bool writes_tile = P.tile_pitch > 0;
 
-  TW_INLINE SignalStorer(const PassArguments& pass, char* data)
-      : elements_(pass.target, data),
+  TW_INLINE SignalStorer(const PassArguments& pass, char* data, const Work& work)
+      : elements_(pass.target, data, work),
         half_length_(pass.half_length),
         scale_{static_cast<T>(pass.scale), static_cast<T>(pass.scale) * elements_.imaginary_sign()} {}
+
+  TW_INLINE const Work& work() const { return elements_.work(); }
 
   TW_INLINE void operator()(const Line& line, Index point, const Complex<T>& raw) const {
     const Index index = elements_.index(line, point);
@@ -53,7 +55,7 @@ class SignalStorer {
     return {value.re * scale_.re, value.im * scale_.im};
   }
 
-  Elements<Precision, P, Side::target, Cluster> elements_;
+  Elements<Precision, P, End::target, Cluster, Work> elements_;
   int half_length_;
   Complex<T> scale_;
 };

@@ -27,7 +27,8 @@ double cycles_of(const fft_kernel::Step& step, int banks) {
     }
     cycles += *std::ranges::max_element(visits);
   }
-  const int accesses = step.radix * (int{!step.loads} + int{!step.stores});
+  const int points = step.radix * (step.work == fft_kernel::Work::convolve_pairs ? 2 : 1);
+  const int accesses = points * (int{!step.loads} + int{!step.stores});
   return static_cast<double>(cycles) / samples * requests * accesses;
 }
 

@@ -72,7 +72,9 @@ class TableBuilder {
     if (config_.source.format == Format::tangled_bins) add_untangling_roots(arguments_.source);
     if (config_.target.format == Format::tangled_bins) add_untangling_roots(arguments_.target);
     if (pass_.work.core == BlockCore::rader) add_rader();
-    if (pass_.work.core == BlockCore::convolution || config_.source.chirped || config_.target.chirped)
+    if (pass_.work.paired) add_pair_roots();
+    if ((pass_.work.core == BlockCore::convolution && !pass_.work.middle) || config_.source.chirped ||
+        config_.target.chirped)
       add_bluestein();
     if (config_.source.folds > 0 || config_.target.folds > 0) add_weights(job_.problem.trig.value());
     return std::move(owners_);
@@ -107,9 +109,9 @@ class TableBuilder {
     std::vector<RootRun> shifts;
     for (const Step& step : config_.steps.steps) {
       const std::int64_t period = std::int64_t{step.twiddle_count} * step.radix;
-      if (step.twiddle_count > 1) append_slots(twiddles, step.radix, step.twiddle_count, period);
+      if (step.twiddle_entries() > 1) append_slots(twiddles, step.radix, step.twiddle_entries(), period);
       if (step.shift_slot >= 0)
-        append_slots(shifts, step.radix, pass_.shift_count, period * pass_.shift_count);
+        append_slots(shifts, step.radix, arguments_.shift_count, period * pass_.shift_count);
     }
     arguments_.tables.twiddles = share_roots(twiddles);
     arguments_.tables.shifts = share_roots(shifts);
@@ -120,6 +122,14 @@ class TableBuilder {
     const Point* roots = share_roots({{pass_.work.length(), port.step, period}, {port.step, 1, period}});
     port.point_roots = roots;
     port.column_roots = roots + pass_.work.length();
+  }
+
+  /// By the first point of a butterfly, and then by a line's shift.
+  void add_pair_roots() {
+    const std::int64_t period = 2 * job_.shape().length;
+    const int butterflies = pass_.work.length() / pass_.work.radices.back();
+    arguments_.tables.spectrum =
+        share_roots({{butterflies, pass_.shift_count, period}, {pass_.shift_count, 1, period}});
   }
 
   void add_weights(const TrigTransform& trig) {

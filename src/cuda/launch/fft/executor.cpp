@@ -1,70 +1,20 @@
 #include "cuda/launch/fft/executor.hpp"
 
 #include <algorithm>
-#include <future>
 #include <optional>
 
 #include "core/cache.hpp"
 #include "core/layout.hpp"
-#include "core/workspace.hpp"
-#include "cuda/launch/fft/launch.hpp"
+#include "cuda/launch/fft/program.hpp"
 #include "cuda/runtime/device.hpp"
 #include "plan/fft/gpu_machine.hpp"
 
 namespace tilewave::cuda {
 namespace {
 
-/// The kernels and tables of a schedule, for arrays of one alignment.
-class Program {
- public:
-  Program(GpuSchedule schedule, int device, PointerAlignment alignment)
-      : device_(Device::cuda(device)), schedule_(std::move(schedule)) {
-    // A long transform's kernels compile side by side, while this thread computes the tables.
-    const auto policy = schedule_.kernels.size() > 1 ? std::launch::async : std::launch::deferred;
-    std::vector<FftKernelConfig> configs;
-    std::vector<std::future<std::shared_ptr<const Kernel>>> compiling;
-    for (const GpuKernel& kernel : schedule_.kernels) {
-      configs.push_back(configure(schedule_, kernel, describe_device(device), alignment));
-      compiling.push_back(std::async(policy, Kernel::load, source_of(configs.back()), device));
-    }
-    for (std::size_t i = 0; i < configs.size(); ++i)
-      launches_.emplace_back(schedule_, schedule_.kernels[i], configs[i], device);
-    for (auto& kernel : compiling) kernels_.push_back(kernel.get());
-  }
-
-  void run(const std::byte* in, std::byte* out, const Context& context) const {
-    const Workspace workspace(schedule_.workspace_bytes, device_, context, pool_allocator());
-    const auto writable = [&](Storage storage) {
-      return storage == Storage::workspace ? workspace.data() : out;
-    };
-    for (std::size_t i = 0; i < launches_.size(); ++i) {
-      const std::vector<GpuPass>& passes = schedule_.kernels[i].passes;
-      const Storage source = passes.front().source.storage;
-      launches_[i](*kernels_[i], source == Storage::input ? in : writable(source),
-                   writable(passes.back().target.storage), context.stream);
-    }
-  }
-
-  const GpuSchedule& schedule() const { return schedule_; }
-
-  std::size_t table_bytes() const {
-    TableOwners tables;
-    for (const FftLaunch& launch : launches_) tables.insert(launch.tables().begin(), launch.tables().end());
-    std::size_t bytes = 0;
-    for (const auto& table : tables) bytes += table->size();
-    return bytes;
-  }
-
- private:
-  Device device_;
-  GpuSchedule schedule_;
-  std::vector<FftLaunch> launches_;
-  std::vector<std::shared_ptr<const Kernel>> kernels_;
-};
-
 class Executor final : public FftExecutor {
  public:
-  Executor(GpuSchedule schedule, int device) : device_(device), usual_(std::move(schedule), device, {}) {}
+  Executor(GpuSchedule schedule, int device) : device_(device), usual_(std::move(schedule), device) {}
 
   void run(const std::byte* in, std::byte* out, const Context& context) const override {
     const GpuSchedule& schedule = usual_.schedule();
@@ -80,7 +30,7 @@ class Executor final : public FftExecutor {
       return usual_.run(in, out, context);
 
     const auto make = [&] {
-      return std::make_shared<Program>(
+      return std::make_shared<FftProgram>(
           in_place ? schedule_fft(schedule.jobs[0], describe_device(device_), true) : schedule, device_,
           alignment);
     };
@@ -93,8 +43,8 @@ class Executor final : public FftExecutor {
 
  private:
   int device_;
-  Program usual_;
-  mutable Cache<int, Program> others_{8};
+  FftProgram usual_;
+  mutable Cache<int, FftProgram> others_{8};
 };
 
 }  // namespace

@@ -30,13 +30,14 @@ Port input_port(const FftJob& job) {
 }
 
 Port result_port(const FftJob& job, const GpuPass& pass) {
-  const FftProblem& problem = job.problem;
+  const FftProblem& problem = job.last();
   const bool is_even = problem.length % 2 == 0;
   Port port{.type = problem.output_type(), .chirped = job.is_padded()};
   if (problem.kind == fft::Kind::rfft && is_even) port.format = Format::tangled_bins;
   if (problem.kind == fft::Kind::irfft && is_even) port.format = Format::sample_pairs;
   if (problem.trig) port.folds = folds_of(recipe_of(*problem.trig).output);
-  port.bounded = !pass.work.target.tangled && (pass.work.target.half || port.chirped);
+  port.bounded =
+      !pass.work.target.tangled && !job.fusion.round_trip && (pass.work.target.half || port.chirped);
   port.paired = port.format == Format::sample_pairs;
   return port;
 }
@@ -50,8 +51,10 @@ Port port_of(const FftJob& job, const GpuPass& pass, const KernelShape& shape, b
   const bool is_tile = side.storage == Storage::tile;
   port.split = !is_tile && pass.work.length() < job.worked_length();
   port.contiguous = !is_tile && side.stride == size_of(port.type);
-  port.paired = port.paired && port.contiguous && port.folds == 0;
-  if (is_tile) return port;
+  const bool is_fused = !side.is_inner && (is_source ? job.fusion.before : job.fusion.after);
+  port.paired = port.paired && (port.contiguous || is_fused) && port.folds == 0;
+  if (is_fused) port.contiguous = false;
+  if (is_tile || is_fused) return port;
 
   std::uint64_t bits = port.paired ? 2 * side.stride : side.stride | size_of(port.type);
   if (side.storage != Storage::workspace)
@@ -76,6 +79,7 @@ fft_kernel::Block block_of(const FftJob& job, const GpuPass& pass, const KernelS
           .wide = static_cast<std::uint64_t>(pass.line_count()) > Divisor::narrow_limit,
           .split = pass.work.length() < job.worked_length(),
           .mirrored_axis = pass.mirrored_axis,
+          .shift_axes = static_cast<int>(pass.shift_axes.size()),
           .length = pass.work.length(),
           .line_offset = steps.line_offset,
           .zero_offset = steps.zero_offset,
@@ -84,6 +88,12 @@ fft_kernel::Block block_of(const FftJob& job, const GpuPass& pass, const KernelS
 }
 
 }  // namespace
+
+std::int64_t elements_reached(const FftJob& job, const BlockSteps& steps, bool is_source) {
+  const fft_kernel::Step& step = is_source ? steps.steps.front() : steps.steps.back();
+  if (!job.fusion.round_trip) return is_source ? job.problem.input_length() : job.problem.stored_length();
+  return job.problem.length / step.radix * (is_source ? step.loaded : step.stored);
+}
 
 FftKernelConfig configure(const GpuSchedule& schedule, const GpuKernel& kernel, const GpuDescription& gpu,
                           PointerAlignment alignment) {
@@ -101,6 +111,9 @@ FftKernelConfig configure(const GpuSchedule& schedule, const GpuKernel& kernel, 
         pass.work, shape, {shared_budget(shape) - shift_bytes, gpu.shared_bytes_per_block - shift_bytes});
     PassConfig next{block_of(job, pass, shape, steps), port_of(job, pass, shape, true, alignment),
                     port_of(job, pass, shape, false, alignment), std::move(steps)};
+    // Padding that fills exactly the points that are not loaded needs no checks.
+    if (job.fusion.round_trip && job.problem.input_count == elements_reached(job, next.steps, true))
+      next.source.bounded = false;
     if (next.steps.steps.size() > 1)
       point_area = std::max(point_area, next.block.lines * next.block.line_offset * point_bytes);
     if (pass.source.storage == Storage::tile) {
@@ -114,7 +127,7 @@ FftKernelConfig configure(const GpuSchedule& schedule, const GpuKernel& kernel, 
       next.target.tile_pitch = tile_pitch(pass.work, shape, elements) * size_of(next.target.type);
       point_area = std::max(point_area, next.block.lines * next.target.tile_pitch);
     }
-    config.rank = std::max(config.rank, next.block.rank);
+    config.rank = std::max(config.rank, next.block.rank + next.block.shift_axes);
     config.passes.push_back(std::move(next));
   }
   for (PassConfig& pass : config.passes) {

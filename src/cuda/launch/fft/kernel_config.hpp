@@ -18,6 +18,10 @@ struct PassConfig {
   fft_kernel::Port source;
   fft_kernel::Port target;
   BlockSteps steps;
+  /// The types of its fused work, as text.
+  std::string before = "Plain";
+  std::string middle = "Plain";
+  std::string after = "Plain";
 };
 
 struct FftKernelConfig {
@@ -27,10 +31,22 @@ struct FftKernelConfig {
   int rank = 0;  ///< The most axes that a pass has.
   int shared_bytes = 0;
   int shared_bytes_per_multiprocessor = 0;
+
+  /// A word to which a launch adds an array's address, or from which on it writes a number.
+  struct Patch {
+    int word;
+    int array;
+    int number_bytes = 0;
+  };
+  std::vector<std::int64_t> words{0};  ///< The arguments of fused work.
+  std::vector<Patch> patches;
 };
 
 FftKernelConfig configure(const GpuSchedule& schedule, const GpuKernel& kernel, const GpuDescription& gpu,
                           PointerAlignment alignment = {});
+
+/// How many of a signal's first elements the first step may read, or the last step write.
+std::int64_t elements_reached(const FftJob& job, const BlockSteps& steps, bool is_source);
 
 KernelSource source_of(const FftKernelConfig& config);
 

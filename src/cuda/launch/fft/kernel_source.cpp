@@ -1,6 +1,7 @@
 // Prints a kernel's configuration as the template arguments of fft_kernel::transform.
 #include "core/text.hpp"
 #include "cuda/launch/fft/kernel_config.hpp"
+#include "cuda/launch/literals.hpp"
 
 namespace tilewave::cuda {
 namespace {
@@ -10,11 +11,8 @@ using fft_kernel::Form;
 using fft_kernel::Port;
 using fft_kernel::Step;
 
-std::string literal(int value) { return std::to_string(value); }
-std::string literal(bool value) { return value ? "true" : "false"; }
-std::string literal(DType type) {
-  return text("DType::", type == DType::boolean ? "boolean" : name_of(type));
-}
+using cuda::literal;
+
 std::string literal(fft_kernel::Work work) { return text("Work{", static_cast<int>(work), '}'); }
 std::string literal(fft_kernel::Format format) { return text("Format{", static_cast<int>(format), '}'); }
 
@@ -26,18 +24,12 @@ std::string literal(const Form& form) {
   return text("{{", join(terms, ", "), "}}");
 }
 
-/// The designated initialiser of one member of `value`.
-#define TW_FIELD(name) ("." #name " = " + literal(value.name))
-
-std::string aggregate(const char* type, std::initializer_list<std::string> fields) {
-  return text(type, '{', join(fields, ", "), '}');
-}
-
 std::string literal(const Block& value) {
-  return aggregate("Block", {TW_FIELD(threads), TW_FIELD(lines), TW_FIELD(cluster), TW_FIELD(tile_lines),
-                             TW_FIELD(rank), TW_FIELD(wide), TW_FIELD(split), TW_FIELD(mirrored_axis),
-                             TW_FIELD(length), TW_FIELD(line_offset), TW_FIELD(zero_offset),
-                             TW_FIELD(first_kept_slot), TW_FIELD(kept_slots), TW_FIELD(kept_offset)});
+  return aggregate(
+      "Block", {TW_FIELD(threads), TW_FIELD(lines), TW_FIELD(cluster), TW_FIELD(tile_lines), TW_FIELD(rank),
+                TW_FIELD(wide), TW_FIELD(split), TW_FIELD(mirrored_axis), TW_FIELD(shift_axes),
+                TW_FIELD(length), TW_FIELD(line_offset), TW_FIELD(zero_offset), TW_FIELD(first_kept_slot),
+                TW_FIELD(kept_slots), TW_FIELD(kept_offset)});
 }
 
 std::string literal(const Port& value) {
@@ -56,33 +48,31 @@ std::string literal(const Step& value) {
        TW_FIELD(twiddle_count), TW_FIELD(twiddle_start), TW_FIELD(shift_slot)});
 }
 
-#undef TW_FIELD
-
 }  // namespace
 
 KernelSource source_of(const FftKernelConfig& config) {
   std::string name = "tilewave_fft";
   std::vector<std::string> passes;
   for (const PassConfig& pass : config.passes) {
-    std::vector<std::string> parameters = {literal(config.precision), literal(pass.block),
-                                           literal(pass.source), literal(pass.target)};
+    std::vector<std::string> parameters = {literal(config.precision),
+                                           literal(pass.block),
+                                           literal(pass.source),
+                                           literal(pass.target),
+                                           pass.before,
+                                           pass.middle,
+                                           pass.after};
     for (const Step& step : pass.steps.steps) parameters.push_back(literal(step));
     passes.push_back(text("Pass<", join(parameters, ",\n         "), '>'));
     name += text('_', pass.block.length);
   }
   const KernelShape& shape = config.shape;
-  const std::string cluster = shape.cluster > 1 ? text("__cluster_dims__(", shape.cluster, ", 1, 1) ") : "";
-  return {name,
-          text("#include \"cuda/device/fft/kernel.hpp\"\n"
-               "using namespace tilewave;\n"
-               "using namespace tilewave::fft_kernel;\n"
-               "extern \"C\" __global__ void __launch_bounds__(",
-               shape.threads, ", ", shape.resident, ") ", cluster, name,
-               "(const __grid_constant__ Arguments<", passes.size(), ", ", config.rank,
-               "> arguments) {\n"
-               "  transform<\n    ",
-               join(passes, ",\n    "), ">(arguments);\n}\n"),
-          config.shared_bytes_per_multiprocessor};
+  const std::string cluster = shape.cluster > 1 ? text(" __cluster_dims__(", shape.cluster, ", 1, 1)") : "";
+  KernelSource source = entry_point(
+      "fft", "kernel", name, text("__launch_bounds__(", shape.threads, ", ", shape.resident, ')', cluster),
+      text("Arguments<", passes.size(), ", ", config.rank, ", ", config.words.size(), '>').c_str(),
+      text("transform<\n    ", join(passes, ",\n    "), ">(arguments)"));
+  source.shared_bytes_per_multiprocessor = config.shared_bytes_per_multiprocessor;
+  return source;
 }
 
 }  // namespace tilewave::cuda

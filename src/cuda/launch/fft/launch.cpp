@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 #include <span>
+#include <stdexcept>
 
 #include "math/integers.hpp"
 #include "plan/fft/trig.hpp"
@@ -14,6 +15,9 @@ using fft_kernel::Format;
 using fft_kernel::PassArguments;
 using fft_kernel::PortArguments;
 
+/// What every GPU takes as a kernel's arguments, less the two addresses.
+constexpr std::size_t most_bytes = 4096 - 2 * sizeof(void*);
+
 void set_folds(PortArguments& port, const TrigSide& side, std::int64_t samples) {
   port.real = side.real;
   port.imaginary = side.imaginary.value_or(Fold{});
@@ -21,7 +25,8 @@ void set_folds(PortArguments& port, const TrigSide& side, std::int64_t samples) 
 }
 
 /// Everything but the tables.
-PassArguments arguments_of(const FftProblem& problem, const GpuPass& pass, const PassConfig& config) {
+PassArguments arguments_of(const FftJob& job, const GpuPass& pass, const PassConfig& config) {
+  const FftProblem& problem = job.problem;
   const auto half = static_cast<int>(problem.length / 2);
   const auto columns = static_cast<int>(pass.target.step);
   const bool conjugates_source = problem.kind == fft::Kind::irfft && problem.conjugates_bins;
@@ -32,18 +37,24 @@ PassArguments arguments_of(const FftProblem& problem, const GpuPass& pass, const
                  .step = static_cast<int>(pass.source.step),
                  .conjugate = problem.is_inverse() != conjugates_source},
       .target = {.stride = pass.target.stride,
-                 .count = static_cast<int>(problem.output_length()),
+                 .count = static_cast<int>(job.last().output_length()),
                  .step = columns,
                  .conjugate = problem.is_inverse() != conjugates_target},
       .scale = problem.scale,
       .line_count = static_cast<std::uint64_t>(pass.line_count()),
-      .shift_count = static_cast<int>(pass.shift_count),
+      .shift_count = static_cast<int>(pass.shift_count) + int{!pass.shift_axes.empty()},
+      .bin_step = static_cast<int>(pass.shift_count),
       .half_length = half,
       .mirror_point = half / columns,
       .mirror_column = half % columns};
   // The loader of half of the bins and the storer of tangled ones each leave a factor to the scale.
   if (problem.kind == fft::Kind::irfft && problem.length % 2 == 1) arguments.scale *= 2;
   if (config.target.format == Format::tangled_bins) arguments.scale /= 2;
+  if (job.fusion.round_trip) {
+    // Untangling doubles the bins, and tangling them again repeats the scale that undoes that.
+    arguments.forward_scale = job.is_paired() ? problem.scale / 2 : problem.scale;
+    arguments.scale = job.last().scale / (job.is_paired() ? arguments.forward_scale : 1);
+  }
   if (problem.trig) {
     const TrigRecipe recipe = recipe_of(*problem.trig);
     set_folds(arguments.source, recipe.input, problem.input_count);
@@ -71,27 +82,43 @@ void FftLaunch::append(const T& value) {
 FftLaunch::FftLaunch(const GpuSchedule& schedule, const GpuKernel& kernel, const FftKernelConfig& config,
                      int device)
     : shape_{ceil_div<std::int64_t>(kernel.tile_count(), kernel.shape.tiles) * kernel.shape.cluster,
-             kernel.shape.threads, config.shared_bytes} {
+             kernel.shape.threads, config.shared_bytes},
+      patches_(config.patches) {
   for (std::size_t i = 0; i < kernel.passes.size(); ++i) {
     const GpuPass& pass = kernel.passes[i];
     const FftJob& job = schedule.jobs[pass.job];
-    PassArguments arguments = arguments_of(job.problem, pass, config.passes[i]);
+    PassArguments arguments = arguments_of(job, pass, config.passes[i]);
     tables_.merge(attach_tables(arguments, job, pass, config.passes[i], device));
     append(arguments);
-    for (int axis = 0; axis < config.rank; ++axis)
-      append(line_axis_of(axis < std::ssize(pass.axes) ? pass.axes[axis] : PassAxis{}));
+    std::vector<PassAxis> axes = pass.axes;
+    axes.insert(axes.end(), pass.shift_axes.begin(), pass.shift_axes.end());
+    axes.resize(config.rank);
+    for (const PassAxis& axis : axes) append(line_axis_of(axis));
   }
+  words_start_ = arguments_.size();
+  for (const std::int64_t word : config.words) append(word);
+  if (arguments_.size() > most_bytes)
+    throw std::logic_error("tilewave: an FFT kernel has too many arguments");
 }
 
-void FftLaunch::operator()(const Kernel& kernel, const void* source, void* target, void* stream) const {
+void FftLaunch::operator()(const Kernel& kernel, const void* source, void* target,
+                           std::span<const std::byte* const> arrays, void* stream) const {
   struct {
     const void* source;
     void* target;
-    std::array<std::byte, sizeof(fft_kernel::Arguments<2, max_rank + 1>)> passes;
+    std::array<std::byte, most_bytes> passes;
   } arguments;
   arguments.source = source;
   arguments.target = target;
   std::memcpy(arguments.passes.data(), arguments_.data(), arguments_.size());
+  for (const auto& [word, array, number_bytes] : patches_) {
+    std::byte* place = arguments.passes.data() + words_start_ + word * sizeof(std::int64_t);
+    std::uintptr_t address = 0;
+    std::memcpy(&address, place, sizeof address);
+    address += reinterpret_cast<std::uintptr_t>(arrays[array]);
+    number_bytes > 0 ? std::memcpy(place, arrays[array], number_bytes)
+                     : std::memcpy(place, &address, sizeof address);
+  }
   kernel.launch(shape_, &arguments, stream, tables_);
 }
 

@@ -58,8 +58,10 @@ class StepBuilder {
 
   /// A step whose items run through `walk` and through the block's lines.
   Step step_over(std::vector<Digit> walk, const BlockPhase& phase, bool by_frequency) const {
-    const bool across =
-        phase.stores ? work_.target.across : work_.source.across && (phase.loads || !is_rader());
+    const bool gathers_bins = work_.middle && work_.shifted && !phase.loads &&
+                              (phase.kind == Kind::convolve || phase.kind == Kind::convolve_pairs);
+    const bool across = phase.stores ? work_.target.across
+                                     : gathers_bins || (work_.source.across && (phase.loads || !is_rader()));
     walk.insert(
         across ? walk.begin() : walk.end(),
         {.extent = shape_.items(phase, work_) / phase.items, .offset = result_.line_offset, .line = 1});
@@ -104,16 +106,20 @@ class StepBuilder {
       walk.push_back({.extent = product_of(work_.cofactor), .offset = result_.row_offset});
     }
 
-    Step step = step_over(walk, phase, by_frequency);
-    step.work = phase.kind == Kind::convolve                 ? Work::convolve
+    const bool takes_pairs = phase.kind == Kind::convolve_pairs;
+    Step step = takes_pairs ? step_over({{.extent = phase.items, .time = 1}}, phase, false)
+                            : step_over(walk, phase, by_frequency);
+    if (takes_pairs) step.position = form_of(walk, &Digit::offset);
+    step.work = takes_pairs                                  ? Work::convolve_pairs
+                : phase.kind == Kind::convolve               ? Work::convolve
                 : is_backward || phase.kind == Kind::inverse ? Work::inverse
                                                              : Work::forward;
     step.point_step = by_frequency ? own.frequency : own.time;
     step.offset_step = own.offset;
     step.twiddle_count = is_backward ? own.time : own.frequency;
-    if (step.twiddle_count > 1) {
+    if (step.twiddle_entries() > 1) {
       step.twiddle_start = result_.twiddle_count;
-      result_.twiddle_count += step.twiddle_count * twiddle_slots(step.radix);
+      result_.twiddle_count += step.twiddle_entries() * twiddle_slots(step.radix);
     }
     if (work_.shifted && !is_backward) {
       step.shift_slot = result_.shift_slots;
