@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -55,6 +56,9 @@ class Framework {
 
   /// What its arrays give as their `dtype`. By default NumPy's.
   virtual nb::object dtype_object(DType type) const;
+
+  /// A number that changes with every write to `array`, if the framework keeps one.
+  virtual std::optional<std::uint64_t> write_count(nb::handle /*array*/) const { return std::nullopt; }
 
   /// The stream on which the framework's arrays on a GPU are ready.
   virtual void* stream(Device /*device*/) const { return nullptr; }

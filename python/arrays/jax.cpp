@@ -21,6 +21,8 @@ class Jax final : public Framework {
     result.owner = array;
   }
 
+  std::optional<std::uint64_t> write_count(nb::handle /*array*/) const override { return 0; }
+
   bool is_stream_ordered() const override { return false; }
 
  private:

@@ -73,6 +73,11 @@ class Torch final : public Framework {
 
   nb::object dtype_object(DType type) const override { return dtypes_[static_cast<int>(type)]; }
 
+  std::optional<std::uint64_t> write_count(nb::handle tensor) const override {
+    if (is_true(tensor.attr("is_inference")())) return std::nullopt;
+    return nb::cast<std::uint64_t>(tensor.attr("_version"));
+  }
+
   void* stream(Device device) const override {
     if (exchange_ == nullptr) {
       return PyLong_AsVoidPtr(

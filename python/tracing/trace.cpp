@@ -39,30 +39,33 @@ Value Trace::add_input(const Layout& layout) {
   return inputs_.back();
 }
 
-Value Trace::add_input(nb::handle array, const Parameter& parameter) {
-  const Framework& framework = framework_of(array);
-  Operand operand;
-  framework.describe(array, parameter, operand);
-  const Value value = add_input(operand.view);
-  if (leader_ == &numpy_framework()) leader_ = &framework;
-  // A list's owner is a copy, which does not change if the function goes on to change the list.
-  arrays_.back() =
-      &framework == &numpy_framework() && !is_numpy_array(array) ? operand.owner : nb::borrow(array);
+Value Trace::add_input(const Layout& layout, nb::handle array) {
+  const Value value = add_input(layout);
+  arrays_.back() = nb::borrow(array);
+  if (leader_ == &numpy_framework()) leader_ = &framework_of(array);
   return value;
 }
 
+Value Trace::add_argument(nb::handle array, const Parameter& parameter) {
+  Operand operand;
+  framework_of(array).describe(array, parameter, operand);
+  return add_input(operand.view, array);
+}
+
 Value Trace::capture(nb::handle object, const Parameter& parameter) {
-  const auto known = std::ranges::find(arrays_, object.ptr(), &nb::object::ptr);
-  if (known != arrays_.end()) return inputs_[known - arrays_.begin()];
-  try {
-    return add_input(object, parameter);
-  } catch (const nb::python_error& error) {
-    if (!error.matches(needs_custom_op())) throw;
+  const auto is_it = [&](const Captured& captured) { return captured.array().is(object); };
+  if (const auto known = std::ranges::find_if(captured_, is_it); known != captured_.end()) {
+    known->check_unchanged();
+    return inputs_[std::ranges::find(arrays_, object.ptr(), &nb::object::ptr) - arrays_.begin()];
   }
-  // It is the whole call that must be diverted, not this operation. Running the graph will see to that.
-  const Value value = add_input(object.attr("detach")(), parameter);
-  arrays_.back() = nb::borrow(object);
+  const Captured captured(object, parameter);
+  const Value value = add_input(captured.layout(), captured.array());
+  captured_.push_back(captured);
   return value;
+}
+
+void Trace::check_captured() const {
+  for (const Captured& captured : captured_) captured.check_unchanged();
 }
 
 bool Trace::owns(const Value& value) const { return !inputs_.empty() && value.nodes() == inputs_[0].nodes(); }

@@ -5,6 +5,7 @@
 
 #include "arrays/framework.hpp"
 #include "tilewave/graph.hpp"
+#include "tracing/captured.hpp"
 
 namespace tilewave::python {
 
@@ -30,7 +31,7 @@ class Trace {
   static Trace& current(const Parameter& parameter);
 
   /// Makes `array` the graph's next input.
-  Value add_input(nb::handle array, const Parameter& parameter);
+  Value add_argument(nb::handle array, const Parameter& parameter);
   /// An input that has no array.
   Value add_input(const Layout& layout);
 
@@ -39,12 +40,16 @@ class Trace {
 
   nb::object wrap(const Value& value) const;
 
+  /// Throws if the function has written to an array that it had used.
+  void check_captured() const;
+
   const std::vector<Value>& inputs() const { return inputs_; }
   const std::vector<nb::object>& arrays() const { return arrays_; }
   /// Whether it has used a value of a trace around it, so that its graph cannot run alone.
   bool is_dependent() const { return is_dependent_; }
 
  private:
+  Value add_input(const Layout& layout, nb::handle array);
   Value capture(nb::handle object, const Parameter& parameter);
   bool owns(const Value& value) const;
 
@@ -52,6 +57,7 @@ class Trace {
   Graph graph_;
   std::vector<Value> inputs_;
   std::vector<nb::object> arrays_;  // For each input.
+  std::vector<Captured> captured_;
   const Framework* leader_;
   bool is_dependent_ = false;
 };

@@ -41,7 +41,7 @@ nb::object rebuild(nb::handle returned, nb::handle results) {
 nb::object call_traced(const Invocation& invocation) {
   Trace& trace = Trace::current(an_argument);
   const auto stand_in = [&](nb::handle leaf) {
-    return is_array(leaf) ? trace.wrap(trace.add_input(leaf, an_argument)) : nb::borrow(leaf);
+    return is_array(leaf) ? trace.wrap(trace.add_argument(leaf, an_argument)) : nb::borrow(leaf);
   };
   const nb::object positional = map_leaves(invocation.arguments, stand_in);
   const nb::object named = map_leaves(invocation.keywords, stand_in);
@@ -60,6 +60,7 @@ std::optional<Recording> trace(const Invocation& invocation) {
     }
     return nb::borrow(leaf);
   });
+  trace.check_captured();
   if (trace.is_dependent()) return std::nullopt;
   return Recording{std::make_shared<Program>("fuse", trace.inputs(), std::move(results)), trace.arrays(),
                    returned};

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import tilewave as tw
-from homes import ARRAY_GPU, NUMPY, TORCH, at
+from homes import ARRAY_GPU, NUMPY, TORCH, TORCH_GPU, at
 
 X = np.float32([1, 2, 3])
 
@@ -110,6 +110,32 @@ def test_a_captured_array_is_read_on_every_call(home):
     function(home.put(X))
     tw.negative(weights, out=weights)
     assert_array_equal(home.get(function(home.put(X))), -X * X)
+
+
+def weighted_by_each(values, weights):
+    @tw.fuse
+    def function(x):
+        results = []
+        for value in values:
+            weights[len(weights) // 2 :] = value
+            results.append(x * weights)
+        weights[:] = 0
+        return results
+
+    return function
+
+
+def test_a_small_array_can_be_refilled_between_its_uses():
+    first, second = weighted_by_each([2, 3], np.ones(3, np.float32))(X)
+    assert (first.tolist(), second.tolist()) == ([1, 4, 6], [1, 6, 9])
+
+
+@at(NUMPY, TORCH, TORCH_GPU)
+@pytest.mark.parametrize("values", [[2], [0, 3]])
+def test_a_write_to_an_array_that_is_not_copied_is_refused(home, values):
+    x, weights = (home.put(np.zeros(1 << 17, np.float32)) for _ in range(2))
+    with pytest.raises(ValueError, match=r"changed a float32 array of shape \[131072\] after using it"):
+        weighted_by_each(values, weights)(x)
 
 
 def test_a_function_of_its_arguments_is_traced_once_for_each_kind_of_call():
