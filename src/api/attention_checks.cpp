@@ -37,7 +37,7 @@ class InputChecker {
     check_ranks();
     check_matrices();
     if (form_ == Form::packed) check_offsets();
-    if (form_ == Form::paged) check_pages();
+    if (inputs_.page_table) check_pages(*inputs_.page_table);
     if (form_ == Form::dense) check_batches();
     if (inputs_.mask) check_mask(*inputs_.mask);
     if (inputs_.sinks) check_sinks(*inputs_.sinks);
@@ -128,9 +128,8 @@ class InputChecker {
     }
   }
 
-  void check_pages() const {
+  void check_pages(const Layout& table) const {
     if (!inputs_.kv_lengths || inputs_.mask) refuse("a paged cache needs kv_lengths, and takes no mask");
-    const Layout& table = *inputs_.page_table;
     check_integers("page_table", table);
     if (table.rank() != 2 || table.shape[0] != inputs_.q.shape[0])
       refuse("page_table must be [batch, pages of a sequence], but is ", table.shape);

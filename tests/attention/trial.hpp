@@ -90,7 +90,7 @@ class Attention : public testing::TestWithParam<Device> {
   static Device device() { return GetParam(); }
   /// The emulator is slow to run a kernel, and any GPU is slow to compile one.
   template <class T>
-  static T by_device(T cpu, T gpu, T emulator) {
+  static T by_device(const T& cpu, const T& gpu, const T& emulator) {
     return device().is_cpu() ? cpu : is_emulated() ? emulator : gpu;
   }
 };

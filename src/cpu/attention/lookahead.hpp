@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "cpu/elementwise/move.hpp"
+#include "math/integers.hpp"
 
 namespace tilewave::cpu::attention {
 
@@ -24,7 +25,7 @@ class Lookahead {
     Region region{array.data, array.row_stride, columns * element_size, array.row_stride == 0 ? 1 : rows};
     if (region.stride == region.bytes) region = {region.row, 0, region.bytes * rows, 1};
     regions_[count_++] = region;
-    lines_ += static_cast<float>(region.rows * ((region.bytes + line - 1) / line));
+    lines_ += static_cast<float>(region.rows * ceil_div(region.bytes, line));
   }
 
   /// Fetches the share of the next few of `tiles` tiles, of `work` multiply-adds each. Returns how many.
@@ -47,7 +48,7 @@ class Lookahead {
     credit_ -= static_cast<float>(lines);
     while (lines > 0 && !is_done()) {
       Region& region = regions_[next_];
-      const std::int64_t count = std::min(lines, (region.bytes - region.done + line - 1) / line);
+      const std::int64_t count = std::min(lines, ceil_div(region.bytes - region.done, line));
       const std::byte* first = region.row + region.done;
 #pragma GCC unroll 4
       for (std::int64_t index = 0; index < count; ++index) __builtin_prefetch(first + index * line, 0, 2);
