@@ -71,7 +71,7 @@ void Band::prefetch_during(Interval block, Interval needed, const Band* next) co
   // memory in any case, so they ask early.
   const bool is_brief = !head_.seen_by_all(rows_).contains(needed) || rows_.size() <= job_.plan.most_dot_rows;
   const auto work = static_cast<float>(rows_.size() * needed.size() * (problem.key_dim + problem.value_dim));
-  scratch_.lookahead.begin(work * (is_brief ? 0.6F : 0.9F));
+  scratch_.lookahead.begin(work * (is_brief ? 0.5F : 0.9F));
   if (block.end < keys_.end) return prefetch_block(block_after(block));
   prefetch_rows(job_.addresses.out, problem.out, problem.type, {0, problem.value_dim});
   if (next == nullptr) return;

@@ -7,6 +7,7 @@
 
 #include "cpu/elementwise/move.hpp"
 #include "math/integers.hpp"
+#include "plan/attention/cpu_plan.hpp"
 
 namespace tilewave::cpu::attention {
 
@@ -73,7 +74,8 @@ class Lookahead {
     std::int64_t done;
   };
 
-  std::array<Region, 32> regions_;
+  /// Enough for a block of k and v in pages of one key, and for some runs of rows.
+  std::array<Region, 2 * attention_plan::most_block_keys + 128> regions_;
   int count_ = 0;
   int next_ = 0;
   float work_ = 1;
