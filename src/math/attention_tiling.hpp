@@ -44,8 +44,8 @@ struct AttentionTiling {
   constexpr int shared_bytes(int element_bytes, int used_stages) const {
     const int team = query_stages * query_bytes(element_bytes) +
                      used_stages * (key_bytes(element_bytes) + value_bytes(element_bytes));
-    // One unit is lost to alignment, and one more holds barriers and messages.
-    return teams * team + (uses_warpgroups() ? 2 : 1) * unit;
+    // One unit is lost to alignment, and a little more holds barriers and descriptions of work.
+    return teams * team + unit + (uses_warpgroups() ? unit : unit / 2);
   }
 
   bool operator==(const AttentionTiling&) const = default;

@@ -37,17 +37,19 @@ AttentionTiling warpgroup_tiling(const Problem& problem, std::int64_t rows, std:
     while (!fits()) tiling.keys -= fragment;
     return tiling;
   };
-  // The sums, the scores and the weights of a step must all be in registers together.
+  // The sums, the scores and the weights of a step must all be in registers together, and so must its biases.
+  // Steps that divide no power of two would cut pages into many small copies.
+  const bool has_biases = problem.mask_type && problem.mask_type != DType::boolean;
   const bool is_plain = !problem.mask_type && problem.form != Form::paged;
-  if (problem.value_dim > 160) return shaped(128, is_plain ? 80 : 64);
-  if (problem.value_dim > 128) return shaped(128, 96);
-  AttentionTiling best = shaped(128, 128);
+  if (problem.value_dim > 160) return shaped(128, is_plain ? 80 : has_biases ? 32 : 64);
+  if (problem.value_dim > 128) return shaped(128, has_biases ? 64 : 96);
+  AttentionTiling best = shaped(128, has_biases && problem.value_dim > 64 ? 96 : 128);
   const auto consider = [&](const AttentionTiling& tiling) {
     if (cost_of(tiling, rows, keys) < cost_of(best, rows, keys)) best = tiling;
   };
-  if (problem.value_dim <= 64 && problem.key_dim <= 64) {
+  if (problem.value_dim <= 64 && problem.key_dim <= 64 && !has_biases) {
     if (is_plain) consider(shaped(128, 208));
-    if (!problem.mask_type || problem.mask_type == DType::boolean) consider(shaped(192, 128));
+    consider(shaped(192, is_plain && problem.form == Form::dense ? 128 : 96));
   }
   return best;
 }
@@ -73,8 +75,12 @@ AttentionTiling warp_tiling(const Signature& signature, std::int64_t rows, const
     const bool is_tall = rows > 64 && tiling.value_columns * size <= 256;
     tiling.warps = rows <= 32 ? 2 : 4;
     tiling.rows = tiling.warps * (is_tall ? 32 : 16);
-    const bool is_crowded = is_tall && tiling.value_columns > 96 && signature.mask_type;
-    tiling.keys = size == 4 || row_bytes > 512 || is_crowded ? 32 : 64;
+    const bool is_crowded = is_tall && tiling.value_columns * size > 192;
+    const bool has_biases = signature.mask_type && signature.mask_type != DType::boolean;
+    tiling.keys = size == 4                                    ? (is_crowded ? 16 : 32)
+                  : row_bytes > 512 || (is_tall && has_biases) ? 32
+                  : is_crowded                                 ? 48
+                                                               : 64;
     tiling.stages = is_tall || row_bytes > 256 ? 1 : 2;
     tiling.resident = is_tall || size == 4 ? 2 : row_bytes <= 64 ? 5 : row_bytes <= 128 ? 4 : 2;
   }
@@ -82,7 +88,7 @@ AttentionTiling warp_tiling(const Signature& signature, std::int64_t rows, const
     if (tiling.stages > 1) {
       --tiling.stages;
     } else if (tiling.keys > fragment && 2 * tiling.keys >= tiling.rows) {
-      tiling.keys /= 2;
+      tiling.keys -= fragment;
     } else {
       tiling.rows /= 2;
       tiling.warps = std::min(tiling.warps, tiling.rows / fragment);

@@ -6,8 +6,10 @@
 namespace tilewave::attention_kernel {
 
 /// The rows of q, k or v that go into one tile. `address(row)` may be asked for those that do not exist.
-template <class Address>
+template <bool Strided, class Address>
 struct SourceRows {
+  static constexpr bool is_strided = Strided;  ///< Whether each lies the array's stride after the one before.
+
   const Array& array;
   Address address;
   int rows;
@@ -15,31 +17,40 @@ struct SourceRows {
 };
 
 template <Config C, int Bytes, int Columns, bool Once, class Shared, class Source>
-TW_INLINE void fetch_asynchronously(const Shared& target, const Source& source, int thread) {
+TW_INLINE void fetch_asynchronously(const Shared& target, const Source& source, unsigned thread) {
   constexpr int size = size_of(C.type);
   constexpr int row_threads = Shared::panel_bytes / Bytes;
   constexpr int pass_rows = C.tiling.warps * tile::warp_lanes / row_threads;
   constexpr int passes = ceil_div(Shared::rows, pass_rows);
   // Looking up a page is slow, so the addresses of several rows are found before the first is used.
-  constexpr int batch = !C.paged ? 1 : passes < 8 ? passes : 8;
-  const int first_row = thread / row_threads;
-  const int first_column = thread % row_threads * (Bytes / size);
+  constexpr int batch = Source::is_strided || !C.paged ? 1 : passes < 8 ? passes : 8;
+  // All else is a constant away from these, which leaves the registers to the main loop.
+  const unsigned first_row = thread / row_threads;
+  const unsigned first_column = thread % row_threads * (Bytes / size);
+  const int rows = source.rows - static_cast<int>(first_row);
+  const char* next = source.address(first_row) + first_column * size;
   TW_TILE_UNROLL_BY(8)
   for (int first = 0; first < passes; first += batch) {
     const char* addresses[batch];
     TW_UNROLL
-    for (int i = 0; i < batch; ++i) addresses[i] = source.address((first + i) * pass_rows + first_row);
+    for (int i = 0; i < batch; ++i, next += pass_rows * source.array.row) {
+      const int row = (first + i) * pass_rows;
+      addresses[i] = Source::is_strided ? next : source.address(first_row + row) + first_column * size;
+    }
     TW_UNROLL
     for (int i = 0; i < batch; ++i) {
-      const int row = (first + i) * pass_rows + first_row;
-      if (Shared::rows % (batch * pass_rows) != 0 && row >= Shared::rows) break;
+      const int row = (first + i) * pass_rows;
+      if (Shared::rows % (batch * pass_rows) != 0 && first_row + row >= Shared::rows) break;
+      const unsigned start = target.address(first_row + row % 8, first_column);
       TW_UNROLL
-      for (int panel = 0; panel < Columns; panel += Shared::panel_columns) {
-        const int column = panel + first_column;
-        if (panel + Shared::panel_columns > Columns && column >= Columns) break;
-        const int valid = row < source.rows ? max(min((source.columns - column) * size, Bytes), 0) : 0;
-        tile::ptx::copy_async<Bytes, Once>(target.address(row, first_column) + target.plain_offset(0, panel),
-                                           addresses[i] + column * size, valid);
+      for (int column = 0; column < Columns; column += Shared::panel_columns) {
+        if (column + Shared::panel_columns > Columns && first_column + column >= Columns) break;
+        const int left = source.columns - column;
+        const int bytes = left >= Shared::panel_columns
+                              ? Bytes
+                              : max(min((left - static_cast<int>(first_column)) * size, Bytes), 0);
+        tile::ptx::copy_async<Bytes, Once>(start + target.plain_offset(row / 8 * 8, column),
+                                           addresses[i] + column * size, row < rows ? bytes : 0);
       }
     }
   }
@@ -49,7 +60,7 @@ TW_INLINE void fetch_asynchronously(const Shared& target, const Source& source, 
 template <Config C, Access How, int Columns, bool Once, class Shared, class Source>
 TW_INLINE void fetch(const Shared& target, const Source& source) {
   constexpr int threads = C.tiling.warps * tile::warp_lanes;
-  const int thread = threadIdx.x % threads;
+  const unsigned thread = threadIdx.x % threads;
   if constexpr (How.dense && How.alignment >= 4) {
     fetch_asynchronously<C, How.alignment, Columns, Once>(target, source, thread);
   } else {

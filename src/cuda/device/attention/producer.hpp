@@ -80,7 +80,8 @@ class Producer {
     }
     step.flags |= Step::first;
     if (tile::lane_index() == 0) message = work;
-    const bool has_spare_rows = C.paged || work.key_offset + work.length < arguments_.keys;
+    __syncwarp();
+    // From here on the work is read back from shared memory, because this warp has few registers.
     TW_ROLLED
     while (step.is(Step::exists)) {
       const Step next = steps.next();
@@ -88,12 +89,13 @@ class Producer {
         step.flags |= Step::last;
         draw();
       }
-      if (has_spare_rows && step.key + C.tiling.keys > work.length) step.flags |= Step::overhangs;
+      const bool has_spare_rows = C.paged || message.key_offset + message.length < arguments_.keys;
+      if (has_spare_rows && step.key + C.tiling.keys > message.length) step.flags |= Step::overhangs;
       const int ahead = C.paged ? min(tile::lane_index() * maps_.box_keys, C.tiling.keys - 1) : 0;
-      const Origin origin{place_of<C>(arguments_, work, step.key + ahead), work.kv_head};
+      const Origin origin{place_of<C>(arguments_, message, step.key + ahead), message.kv_head};
       announce(step);
       fetch(channels_.keys, channels_.stages.keys(channels_.keys.stage()), maps_.k_map, arguments_.k, origin);
-      if (step.is(Step::first)) fetch_queries(work);
+      if (step.is(Step::first)) fetch_queries(message);
       fetch_waiting_values();
       waiting_ = origin;
       step = next;

@@ -114,12 +114,14 @@ TW_INLINE void warpgroups(const MappedArguments& arguments) {
   const Channels<C> channels{tile::SharedArena(shared_memory())};
   take_turn_in_stream();
 
-  constexpr bool has_two = C.tiling.warps == 2 * Warpgroup::warps;
+  // The producer needs more registers to follow a mask or a table, and the warpgroups get the rest.
+  constexpr int groups = C.tiling.warps / Warpgroup::warps;
+  constexpr int kept = C.has_mask || C.packed || C.paged ? 56 : groups == 2 ? 40 : 32;
   if (warp >= C.tiling.warps) {
-    Warpgroup::shrink_registers<has_two ? 40 : 32>();
+    Warpgroup::shrink_registers<kept>();
     if (warp == C.tiling.warps) Producer<C>(arguments, channels).run();
   } else {
-    Warpgroup::grow_registers<has_two ? 232 : 160>();
+    Warpgroup::grow_registers<((groups == 2 ? 504 : 512) - kept) / groups>();
     consume<C>(arguments.plain, channels, warp);
   }
 }

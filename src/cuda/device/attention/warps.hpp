@@ -23,7 +23,7 @@ class Loader {
     };
     fetch<C, C.q, C.tiling.key_columns, false>(
         stages_.queries(0),
-        SourceRows<decltype(address)>{arguments_.q, address, work_.rows - work_.row, C.key_dim});
+        SourceRows<false, decltype(address)>{arguments_.q, address, work_.rows - work_.row, C.key_dim});
   }
 
   TW_INLINE void fetch_keys(Step step, int stage) const {
@@ -49,14 +49,12 @@ class Loader {
   template <Access How, int Columns, class Shared>
   TW_INLINE void fetch_step(const Shared& target, const Array& array, Step step, int column, int dim) const {
     if (step.is(Step::exists)) {
-      const long long skipped = column * array.column;
-      const char* first = C.paged ? nullptr : key_address<C>(arguments_, array, work_, step.key) + skipped;
       const auto address = [&](int row) {
-        return C.paged ? key_address<C>(arguments_, array, work_, step.key + row) + skipped
-                       : first + row * array.row;
+        return key_address<C>(arguments_, array, work_, step.key + row) + column * array.column;
       };
       fetch<C, How, Columns, C.reads_once>(
-          target, SourceRows<decltype(address)>{array, address, work_.keys.end - step.key, dim - column});
+          target,
+          SourceRows<!C.paged, decltype(address)>{array, address, work_.keys.end - step.key, dim - column});
     }
     tile::commit_copies();
   }
@@ -79,9 +77,13 @@ TW_INLINE void warps(const Arguments& arguments) {
   const Work work = locate<C>(arguments, index);
   if (!work.exists()) return;
 
-  const Stages<C> stages(tile::SharedArena(shared_memory()).take_bytes(0) +
-                         team * Stages<C>::bytes(arguments.schedule.stages));
-  const Loader<C> loader(arguments, work, stages);
+  tile::SharedArena arena(shared_memory());
+  // What the main loop seldom needs waits here, to spare registers.
+  Work& kept = static_cast<Work*>(tile::ptx::shared_pointer(arena.take_bytes(8 * sizeof(Work), 16)))[warp];
+  if (tile::lane_index() == 0) kept = work;
+  __syncwarp();
+  const Stages<C> stages(arena.take_bytes(0) + team * Stages<C>::bytes(arguments.schedule.stages));
+  const Loader<C> loader(arguments, kept, stages);
   Steps<C> steps(arguments, work);
   Step coming[depth];
   TW_UNROLL
@@ -98,7 +100,7 @@ TW_INLINE void warps(const Arguments& arguments) {
   tile::clear(sums);
   TW_ROLLED
   for (int stage = 0; coming[0].is(Step::exists); stage = stage + 1 == depth ? 0 : stage + 1) {
-    const Scorer<C> scorer(arguments, work, first_row, coming[0]);
+    const Scorer<C> scorer(arguments, kept, first_row, coming[0]);
     loader.wait();
     loader.fetch_values(coming[depth - 1], stage == 0 ? depth - 1 : stage - 1);
     Scores<C> scores;
@@ -115,7 +117,7 @@ TW_INLINE void warps(const Arguments& arguments) {
     add_product(sums, tile::cast<Element<C.type>>(scores),
                 unpadded<tiling.value_columns>(stages.values(stage)));
   }
-  write_results<C>(arguments, work, first_row, softmax, sums);
+  write_results<C>(arguments, kept, first_row, softmax, sums);
 }
 
 }  // namespace tilewave::attention_kernel
