@@ -11,7 +11,9 @@ const View& Call::input(nb::handle object, std::string_view name) {
   Operand& operand = inputs_.add();
   const Framework& framework = framework_of(object);
   framework.describe(object, {operation_, name}, operand);
-  if (leader_ == nullptr || leader_ == &numpy_framework()) {
+  // Beside an array on a GPU, one on the host can only be a number.
+  const bool outranks = leading_device_.is_cpu() && !operand.view.device.is_cpu();
+  if (leader_ == nullptr || leader_ == &numpy_framework() || outranks) {
     leader_ = &framework;
     leading_input_ = object;
     leading_device_ = operand.view.device;

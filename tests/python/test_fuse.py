@@ -214,8 +214,8 @@ def test_empty_arrays_and_single_numbers(home):
 @at(ARRAY_GPU, TORCH_GPU)
 def test_a_host_array_without_axes_is_a_number_on_a_gpu(home):
     function = tw.fuse(lambda gain, x: x * gain)
-    for gain in (np.array(2, np.float32), np.array(3, np.float32), np.float32(4)):
-        assert_identical(home.get(function(gain, home.put(X))), X * gain)
+    for gain in (np.array(2, np.float32), tw.asarray(np.float32(3)), np.float32(4)):
+        assert_identical(home.get(function(gain, home.put(X))), X * np.asarray(gain))
 
 
 def test_methods_are_bound():
