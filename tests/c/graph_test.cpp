@@ -139,6 +139,17 @@ TEST(CSignal, AShortTimeTransformAndItsInverse) {
   EXPECT_TRUE(near(back.values(), {1, 2, 3}));
 }
 
+TEST(CSignal, TheOtherOptionsOfAShortTimeTransform) {
+  const Tensor x(Device::cpu(), {3}, Floats{2, 4, 6});
+  const Tensor spectrum(Device::cpu(), {4, 1}, std::vector<std::complex<float>>(4));
+  const std::int32_t no = 0;
+  const std::int32_t zeros = TILEWAVE_PAD_ZEROS;
+  const tilewave_stft_options options{
+      .n_fft = 4, .hop_length = 4, .win_length = 2, .normalized = 1, .onesided = &no, .pad_mode = &zeros};
+  EXPECT_OK(tilewave_stft(x.get(), nullptr, &options, spectrum.get(), nullptr));
+  EXPECT_EQ(spectrum.values<std::complex<float>>(), (std::vector<std::complex<float>>{1, -1, 1, -1}));
+}
+
 TEST(CSignal, AConvolutionAlongOneAxis) {
   const Tensor x(Device::cpu(), {2, 2}, Floats{1, 2, 3, 4});
   const Tensor filter(Device::cpu(), {2, 2}, Floats{1, -1, 1, 1});

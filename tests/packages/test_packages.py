@@ -18,7 +18,7 @@ import tilewave as tw
 
 assert tw.__file__.startswith(sys.prefix)
 x = np.random.default_rng(0).standard_normal((2, 8, 101), np.float32)
-np.testing.assert_allclose(tw.abs(tw.fft.rfft(x)), abs(np.fft.rfft(x)), atol=1e-4)
+np.testing.assert_allclose(tw.fuse(lambda x: tw.abs(tw.fft.rfft(x)))(x), abs(np.fft.rfft(x)), atol=1e-4)
 np.testing.assert_allclose(tw.matmul(x, x.mT), x @ x.mT, atol=1e-4)
 np.testing.assert_allclose(tw.attention(x, x, x, scale=0)[:, 0], x.mean(axis=1), atol=1e-6)
 loaded = open("/proc/self/maps").read()

@@ -13,9 +13,10 @@ enum { TILEWAVE_PAD_ZEROS, TILEWAVE_PAD_REFLECT, TILEWAVE_PAD_EDGE, TILEWAVE_PAD
 
 typedef struct tilewave_stft_options {
   int64_t n_fft;
-  int64_t hop_length;       ///< Zero stands for n_fft / 4.
-  int32_t uncentered;       ///< Unless it is set, the signal is padded by n_fft / 2 on each side.
-  int32_t normalized;       ///< Whether bins are divided by sqrt(n_fft).
+  int64_t hop_length;  ///< Zero stands for n_fft / 4.
+  int64_t win_length;  ///< Zero stands for the window's length. Without a window, that many ones are used.
+  int32_t uncentered;  ///< Unless it is set, the signal is padded by n_fft / 2 on each side.
+  int32_t normalized;  ///< Whether bins are divided by sqrt(n_fft).
   const int32_t* onesided;  ///< By default, whether the signal and the window are real.
   const int32_t* pad_mode;  ///< By default TILEWAVE_PAD_REFLECT.
 } tilewave_stft_options;
@@ -31,6 +32,7 @@ TILEWAVE_EXPORT tilewave_status tilewave_stft(const tilewave_tensor* x, const ti
 typedef struct tilewave_istft_options {
   int64_t n_fft;
   int64_t hop_length;
+  int64_t win_length;
   int32_t uncentered;
   int32_t normalized;
   const int32_t* onesided;  ///< By default, whether there are fewer than n_fft bins.

@@ -19,6 +19,12 @@ PIECE_POINTS = 1 << 24  # Bounds the memory of the spectra, however long the rec
 BLACKMAN_HARRIS = (0.35875, -0.48829, 0.14128, -0.01168)
 
 
+@tw.fuse
+def _power_spectra(x: Any, window: Any, hop: int) -> Any:
+    """[channels, bins, frames]. Neither the frames nor their complex spectra reach memory."""
+    return tw.abs(tw.signal.stft(x, window.shape[0], hop, window=window, center=False)) ** 2
+
+
 class Analysis:
     """Short-time power spectra of [channels, samples], with frames centred from the first sample on."""
 
@@ -36,11 +42,6 @@ class Analysis:
         angles = np.linspace(0, 2 * np.pi, self.length, endpoint=False)
         window = np.cos(np.outer(angles, range(len(BLACKMAN_HARRIS)))) @ BLACKMAN_HARRIS
         self._window = (window * 2 / window.sum()).astype(np.float32)  # A full sine peaks at 1.
-
-    def _power(self, x: Any, window: Any) -> Any:
-        frames = np.lib.stride_tricks.sliding_window_view(x.numpy(), self.length, axis=1)[:, :: self._hop]
-        size = tw.abs(tw.fft.rfft(tw.multiply(tw.asarray(frames, self.device), window)))
-        return tw.asarray(tw.multiply(size, size).numpy().swapaxes(1, 2), self.device)
 
     def _pieces(self) -> Iterator[Samples]:
         """The samples of whole columns, with zeros beyond the recording's ends."""
@@ -60,7 +61,7 @@ class Analysis:
         columns = []
         for piece in self._pieces():
             # Channels are added as power, because adding their samples would cancel whatever is out of phase.
-            power = self._power(tw.asarray(piece, self.device), window).numpy().mean(axis=0)
+            power = _power_spectra(tw.asarray(piece, self.device), window, self._hop).numpy().mean(axis=0)
             columns.append(
                 np.maximum.reduceat(power, np.arange(0, power.shape[1], self._frames_per_column), axis=1)
             )
@@ -81,7 +82,7 @@ class Analysis:
         x, window, marker = (tw.asarray(array, self.device) for array in (piece, self._window, [0]))
 
         def with_tilewave() -> Any:
-            power = self._power(x, window)
+            power = _power_spectra(x, window, self._hop)
             marker.numpy()  # A GPU call returns once it is queued. Fetching any array waits for it.
             return power
 

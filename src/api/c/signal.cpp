@@ -10,6 +10,7 @@ template <class Options, class Given>
 Options framing_of(const Given& given) {
   Options options{.n_fft = given.n_fft, .center = given.uncentered == 0, .normalized = given.normalized != 0};
   if (given.hop_length != 0) options.hop_length = given.hop_length;
+  if (given.win_length != 0) options.win_length = given.win_length;
   if (given.onesided != nullptr) options.onesided = *given.onesided != 0;
   return options;
 }
