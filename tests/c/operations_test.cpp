@@ -21,6 +21,7 @@ TEST_P(CApi, ElementwiseOperandsBroadcastAndKeepTheirOrder) {
 
   tilewave_plan* plan = nullptr;
   EXPECT_OK(tilewave_elementwise_plan(TILEWAVE_SUBTRACT, operands, 2, &layout, &plan));
+  EXPECT_OK(tilewave_clear_plan_cache());
   const Tensor other(device(), {3}, Floats{0, 10, 20});
   run_once(plan, {column.data(), other.data()}, {out.data()});
   EXPECT_EQ(out.values(), (Floats{10, 0, -10, 20, 10, 0}));

@@ -122,6 +122,9 @@ TILEWAVE_EXPORT const char* tilewave_plan_describe(const tilewave_plan* plan);
 
 TILEWAVE_EXPORT void tilewave_plan_destroy(tilewave_plan* plan);
 
+/// Forgets the plans, tables and loaded kernels that direct calls have cached. Explicit plans keep their own.
+TILEWAVE_EXPORT tilewave_status tilewave_clear_plan_cache(void);
+
 #ifdef __cplusplus
 }
 #endif

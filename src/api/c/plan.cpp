@@ -1,4 +1,5 @@
 #include "api/c/call.hpp"
+#include "tilewave/kernel_cache.hpp"
 
 using namespace tilewave::c;
 
@@ -34,3 +35,7 @@ const char* tilewave_plan_describe(const tilewave_plan* plan) {
 }
 
 void tilewave_plan_destroy(tilewave_plan* plan) { delete plan; }
+
+tilewave_status tilewave_clear_plan_cache() {
+  return guarded("clear_plan_cache", Purpose::run, [](Call& /*call*/) { tilewave::clear_plan_cache(); });
+}
