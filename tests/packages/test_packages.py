@@ -109,6 +109,7 @@ def test_the_sdist(clean):
     clean.check()
 
 
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is no git checkout")
 def test_git(clean):
     """This installs the last commit, not the working tree."""
     clean.install(f"git+{ROOT.as_uri()}")
