@@ -41,6 +41,15 @@ TW_INLINE To from_bytes(const From& from) {
 
 }  // namespace memory
 
+/// A pointer from a sum of integers, which the compiler could not otherwise tell from one to shared memory.
+TW_INLINE char* global_pointer(long long address) {
+#ifdef __CUDACC__
+  return static_cast<char*>(__cvta_global_to_generic(address));
+#else
+  return reinterpret_cast<char*>(address);  // NOLINT(performance-no-int-to-ptr)
+#endif
+}
+
 /// Reads a T whose address is a multiple of `Alignment`.
 template <class T, int Alignment = alignof(T)>
 TW_INLINE T load(const void* address) {

@@ -104,7 +104,7 @@ class Side {
     const long long step = O.reach == Reach::contiguous ? size_of(O.type)
                            : O.reach == Reach::strided  ? words_[O.word + Track::step]
                                                         : 0;
-    return reinterpret_cast<char*>(follow(O.word, line, element, step));  // NOLINT(performance-no-int-to-ptr)
+    return global_pointer(follow(O.word, line, element, step));
   }
 
   template <int Count, Operand O>
