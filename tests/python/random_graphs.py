@@ -94,17 +94,17 @@ class RandomGraph:
         return [values[i] for i in self.results]
 
     def step_by_step(self, home):
-        """Views are NumPy's, since not every home has any."""
+        """Exact steps run at `home`, since their bits may depend on the device. The others need not."""
 
-        def run(step, operands, _):
-            if step.is_view:
+        def run(step, operands, number):
+            if step.is_view or not self.is_exact[number]:
                 return np.asarray(step.function(*operands))
             return home.get(step.function(*map(home.put, operands)))
 
         return self.function(*self.inputs, run=run)
 
     def tolerances(self):
-        """For each result, how far it moves if every value that is not exact is off by a rounding error."""
+        """For each result, how far rounding errors in its steps can move it. None if it must be exact."""
 
         def run(step, operands, number):
             value = np.asarray(step.function(*operands))
@@ -115,7 +115,7 @@ class RandomGraph:
 
         moved = self.function(*self.inputs, run=run)
         return [
-            0
+            None
             if self.is_exact[i]
             else 8 * distance(other, self.values[i]) + 8 * epsilon(other.dtype) * distance(other, 0)
             for i, other in zip(self.results, moved, strict=True)
@@ -149,6 +149,8 @@ class RandomGraph:
         is_exact = is_exact and all(self.is_exact[i] for i in operands)
         if value.size > MOST_ELEMENTS or not (is_exact or all(map(is_moderate, [value, *arrays]))):
             return None
+        if value.size > 4 and (value == value.flat[0]).all() and self.random.random() < 0.9:
+            return None  # It would hide most mistakes before it.
         return self._append(Step(text, function, list(operands), is_view), value, is_exact)
 
     def partner(self, start):

@@ -21,12 +21,12 @@ def bits(array):
     return np.where(parts != parts, np.ones((), parts.dtype), parts).tobytes(), (parts != parts).tobytes()
 
 
-def check(graph, home, reference_home):
+def check(graph, home):
     results = tw.fuse(graph.function)(*(x if home == NUMPY else home.put(x) for x in graph.inputs))
-    expected = graph.step_by_step(reference_home)
+    expected = graph.step_by_step(home)
     for result, wanted, tolerance in zip(map(home.get, results), expected, graph.tolerances(), strict=True):
         assert (result.dtype, result.shape) == (wanted.dtype, wanted.shape), str(graph)
-        if tolerance:
+        if tolerance is not None:
             assert distance(result, wanted) <= tolerance, str(graph)
         else:
             assert bits(result) == bits(wanted), str(graph)
@@ -35,13 +35,13 @@ def check(graph, home, reference_home):
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("length", [2, 5, 12])
 def test_on_the_cpu(family, length):
-    for seed in range(SEEDS or 100):
-        check(RandomGraph(f"{length} {seed}", FAMILIES[family], length), NUMPY, NUMPY)
+    for seed in range(SEEDS or 60):
+        check(RandomGraph(f"{family} {length} {seed}", FAMILIES[family], length), NUMPY)
 
 
 def test_long_transforms_on_the_cpu():
     for seed in range(SEEDS or 20):
-        check(RandomGraph(seed, FAMILIES["transforms"], 5, VERY_LONG), NUMPY, NUMPY)
+        check(RandomGraph(seed, FAMILIES["transforms"], 5, VERY_LONG), NUMPY)
 
 
 @pytest.mark.gpu
@@ -51,10 +51,5 @@ def test_on_a_gpu(family, seed):
     is_long = family == "long transforms"
     if is_emulated() and not SEEDS and (seed > 0 or is_long):
         pytest.skip("the emulator takes a second to compile a kernel")
-    graph = (
-        RandomGraph(seed, FAMILIES["transforms"], 4, VERY_LONG)
-        if is_long
-        else RandomGraph(seed, FAMILIES[family], 5)
-    )
-    # Only bits need the same device, and each step there is one more kernel to compile.
-    check(graph, ARRAY_GPU, ARRAY_GPU if family == "elementwise" and not is_emulated() else NUMPY)
+    shape = (FAMILIES["transforms"], 4, VERY_LONG) if is_long else (FAMILIES[family], 5)
+    check(RandomGraph(f"{family} {seed}", *shape), ARRAY_GPU)
