@@ -30,7 +30,7 @@ def _fused_call(name: str, x: Any, h: Any) -> Callable[[], Any]:
 
 def _set_up(name: str, on_gpu: bool) -> Contest:
     random = np.random.default_rng(0)
-    x, h = (random.standard_normal(shape).astype(np.complex64) for shape in [(4, 64), 64])
+    x, h = (random.standard_normal(shape).astype(np.complex64) for shape in [(4, 64), (64,)])
     expected = _steps(np.fft, x, h, 1.0)
     timer: Callable[[Callable[[], object]], Timer] = gpu.host_timer if on_gpu else cpu.timer
     library = gpu.require_torch() if on_gpu else np
