@@ -35,13 +35,31 @@ def test_rows_end_with_geometric_means_and_worst_ratios():
     assert worst.split() == ["worst", "2.00", "8.00"]
 
 
+def test_a_ranking_names_the_cases_that_are_behind():
+    results = [
+        runner.measure(case(name, seconds)) for name, seconds in (("a", 1e-6), ("b", 8e-6), ("c", 16e-6))
+    ]
+    assert report.ranking("all", results).splitlines() == [
+        "all: 0.79 times the best peer; 1 of 3 at 0.97 or more",
+        "  0.25  c",
+        "  0.50  b",
+    ]
+
+
+def test_drawn_cases_follow_their_seed():
+    def names(seed):
+        return [case.name for case in families.find(5, seed)["matmul_cpu"]()]
+
+    assert names(1) == names(1) != names(2)
+
+
 @pytest.fixture
 def bench(monkeypatch):
     def absent():
         raise Unavailable("there is no such machine")
 
     made = [case("slow", 8e-6), case("right", 1e-6), case("wrong", 1e-6, error=math.nan)]
-    monkeypatch.setattr(families, "find", lambda: {"made": lambda: made, "absent": absent})
+    monkeypatch.setattr(families, "find", lambda *_: {"made": lambda: made, "absent": absent})
     return lambda *words: cli.main(["bench", *map(str, words)])
 
 

@@ -10,6 +10,8 @@ import torch
 
 import tilewave as tw
 from tilewave.bench.harness import Case, Contender, Contest, cpu, relative_error
+from tilewave.bench.harness.dice import Dice
+from tilewave.bench.harness.heads import drawn_heads
 
 # batch,heads[/kv heads],[queries x ]keys,dim, then traits. "views" are of [batch, length, heads, dim].
 ONE_THREAD = {
@@ -88,3 +90,17 @@ def cases() -> Iterator[Case]:
     for row, names, threads in rows:
         for name in names.split():
             yield Case(row, name, functools.partial(_set_up, name, threads), repeats=5)
+
+
+def draw(dice: Dice) -> Case:
+    threads = dice.threads(len(os.sched_getaffinity(0)))
+    batch, heads, kv_heads, queries, keys, dim = drawn_heads(dice, 5e8 * threads, 1e7)
+    masks = ("", "", ":causal", ":causal", ":padded", ":bias") if queries == keys else ("", "", ":padded")
+    traits = dice.choice(masks) + ":views" * dice.chance(0.5)
+    name = f"{batch},{heads}/{kv_heads},{queries}x{keys},{dim}{traits}"
+    return Case(
+        f"drawn, {threads} threads",
+        f"{name}, {threads} threads",
+        functools.partial(_set_up, name, threads),
+        repeats=3,
+    )

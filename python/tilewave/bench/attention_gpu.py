@@ -9,6 +9,8 @@ from typing import Any
 
 import tilewave as tw
 from tilewave.bench.harness import Case, Contender, Contest, gpu
+from tilewave.bench.harness.dice import Dice
+from tilewave.bench.harness.heads import drawn_heads
 
 
 @dataclasses.dataclass(frozen=True)
@@ -193,3 +195,18 @@ def cases() -> Iterator[Case]:
         for name in names.split("; "):
             shape = Shape.parse(name)
             yield Case(row, name, functools.partial(_set_up, shape), functools.partial(_compile, shape))
+
+
+def draw(dice: Dice) -> Case:
+    gpu.require_torch()
+    dtype = dice.choices(("bfloat16", "float16", "float32"), weights=(6, 3, 1))[0]
+    batch, heads, kv_heads, queries, keys, dim = drawn_heads(dice, 3e10 if dtype == "float32" else 5e11, 3e8)
+    name = f"{dtype} {batch},{heads}/{kv_heads},{keys},{dim} queries={queries}"
+    if queries == 1:
+        name += " page=16" * (keys % 16 == 0 and dice.chance(0.3))
+    elif queries <= keys and dice.chance(0.5):
+        name += " causal"
+    elif heads * queries * keys < 1 << 27 and dice.chance(0.2):
+        name += " bias"
+    shape = Shape.parse(name)
+    return Case("drawn", name, functools.partial(_set_up, shape), functools.partial(_compile, shape), 7)

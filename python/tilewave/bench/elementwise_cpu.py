@@ -11,6 +11,7 @@ import numpy as np
 import tilewave as tw
 from tilewave.bench import elementwise_problems as problems
 from tilewave.bench.harness import Case, Contender, Contest, Timer, Unavailable, cpu, optional_module
+from tilewave.bench.harness.dice import Dice
 
 IN_CACHE, OUT_OF_CACHE = 1 << 16, 1 << 24
 
@@ -75,10 +76,15 @@ def set_up(torch: Any, problem: problems.Problem, threads: int) -> Contest:
     return Contest(Contender("tilewave", timer(ours, threads), error), peers, floor, tolerance=4)
 
 
-def cases() -> Iterator[Case]:
+def _require_torch() -> Any:
     torch = optional_module("torch")
     if torch is None or optional_module("ml_dtypes") is None:
         raise Unavailable("it needs PyTorch and ml_dtypes")
+    return torch
+
+
+def cases() -> Iterator[Case]:
+    torch = _require_torch()
     for place, count, repeats in (("in cache", IN_CACHE, 15), ("out of cache", OUT_OF_CACHE, 3)):
         for row, members in problems.rows(count).items():
             for problem in members:
@@ -88,3 +94,10 @@ def cases() -> Iterator[Case]:
     cores = len(os.sched_getaffinity(0))
     for problem in problems.mixed_layouts(4 * OUT_OF_CACHE):
         yield Case(f"{cores} threads", problem.name, partial(set_up, torch, problem, cores), repeats=5)
+
+
+def draw(dice: Dice) -> Case:
+    threads = dice.threads(len(os.sched_getaffinity(0)))
+    problem = problems.drawn(dice, dice.scale(16 if threads == 1 else 1 << 16, 1 << 24))
+    contest = partial(set_up, _require_torch(), problem, threads)
+    return Case(f"drawn, {threads} threads", f"{problem.name}, {threads} threads", contest, repeats=3)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import tilewave as tw
+from tilewave.bench.harness.dice import Dice
 
 ALL = slice(None)
 
@@ -209,3 +210,33 @@ def rows(count: int) -> dict[str, list[Problem]]:
         "awkward layouts": awkward_layouts(count),
         "other operations": other_operations(count),
     }
+
+
+def _drawn_operand(dice: Dice, dtype: str, shape: list[int], may_broadcast: bool) -> Operand:
+    if may_broadcast and dice.chance(0.5):
+        return Operand(dtype, tuple(extent if dice.chance(0.5) else 1 for extent in shape))
+    axes = dice.sample(range(len(shape)), len(shape)) if dice.chance(0.35) else list(range(len(shape)))
+    stored = [shape[axes.index(axis)] for axis in range(len(shape))]
+    start, step = dice.choices(((0, 1), (1, 1), (0, 2)), weights=(16, 3, 1))[0]
+    stored[-1] = start + step * stored[-1]
+    index = (*[ALL] * (len(shape) - 1), slice(start, None, step))
+    return Operand(dtype, tuple(stored), tuple(axes), index)
+
+
+def drawn(dice: Dice, count: int) -> Problem:
+    shape: list[int] = []
+    for _ in range(dice.randrange(4)):
+        shape.append(dice.extent(2, max(2, math.isqrt(count // math.prod(shape)))))
+    shape.append(max(1, count // math.prod(shape)))
+    dice.shuffle(shape)
+    floats = ("float32", "float32", "bfloat16", "float16", "float64")
+    arities = {"add": 2, "multiply": 2, "divide": 2, "maximum": 2, "less": 2}
+    operation = dice.choice((*arities, "add", "exp", "log", "tanh", "sqrt", "gelu", *floats))
+    dtype = dice.choice((*floats, "uint8", "int32") if operation in (*floats, "add", "less") else floats)
+    operands = [_drawn_operand(dice, dtype, shape, bool(i)) for i in range(arities.get(operation, 1))]
+    names = (
+        f"{list(x.shape)}{f'.{x.axes}' * (list(x.axes or ()) != sorted(x.axes or ()))}" for x in operands
+    )
+    return Problem(
+        f"{operation} of {dtype} {' '.join(names)} to {shape}".replace(", ", ","), operation, operands
+    )

@@ -1,5 +1,6 @@
 """FFTs on the CPU, beside FFTW in its measuring mode, MKL and SciPy, which alone allocates its result."""
 
+import dataclasses
 import functools
 import math
 import os
@@ -12,6 +13,7 @@ import scipy.fft
 import tilewave as tw
 from tilewave.bench import native_fft
 from tilewave.bench.harness import Case, Contender, Contest, cpu, relative_error
+from tilewave.bench.harness.dice import Dice
 from tilewave.bench.native_fft import Problem
 
 # A batch of the first size stays in the second-level cache, and one of the second in none.
@@ -144,3 +146,18 @@ def cases() -> Iterator[Case]:
     threads = len(os.sched_getaffinity(0))
     for n, rows in THREADED:
         yield _case(f"{threads} threads, complex64", Problem("fft", n, rows, threads=threads))
+
+
+def draw(dice: Dice) -> Case:
+    threads = dice.threads(len(os.sched_getaffinity(0)))
+    points = dice.scale(16 if threads == 1 else 1 << 18, 1 << 24)
+    rank = dice.choices((1, 2, 3), weights=(15, 4, 1))[0]
+    longest = int(min(points, 1 << 20) ** (1 / rank))
+    *outer, n = (dice.transform_length(4, max(4, longest)) for _ in range(rank))
+    count = max(1, points // (n * math.prod(outer)))
+    rows, columns = (1, count) if rank == 1 and dice.chance(0.15) else (count, 1)
+    bits = dice.choice((32, 32, 64))
+    problem = Problem(dice.choice(native_fft.KINDS), n, rows, bits, threads, tuple(outer), columns)
+    from_python = dice.chance(0.2)
+    case = _case(f"drawn, {threads} threads{', from Python' * from_python}", problem, from_python)
+    return dataclasses.replace(case, name=f"{case.name}, {bits} bits, {threads} threads", repeats=5)

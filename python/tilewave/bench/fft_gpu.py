@@ -11,8 +11,10 @@ import scipy.fft
 
 import tilewave as tw
 from tilewave.bench.harness import Case, Contender, Contest, gpu, optional_module, relative_error
+from tilewave.bench.harness.dice import Dice
 
 POINTS = 1 << 25
+MOST_POINTS = 1 << 27
 
 # Each kind has its usual lengths, then as many others, which show whether a rule was tuned or only a size.
 COMPLEX64_LENGTHS = {
@@ -47,6 +49,7 @@ class Problem:
     columns: int = 1
     bits: int = 32
     outer: tuple[int, ...] = ()
+    is_drawn: bool = False
 
     @property
     def lengths(self) -> tuple[int, ...]:
@@ -74,17 +77,17 @@ class Problem:
 
 
 @functools.cache
-def _memory(bits: int) -> tuple[Any, Any]:
-    """Noise and room for a result, shared by every case. Half spectra take a little over POINTS."""
+def _memory(bits: int, points: int = POINTS) -> tuple[Any, Any]:
+    """Noise and room for a result, shared by every case. Half spectra take a little over `points`."""
     torch = gpu.require_torch()
     generator = torch.Generator("cuda").manual_seed(0)
     dtype = getattr(torch, f"float{bits}")
-    noise = torch.randn(2 * (POINTS + POINTS // 16), dtype=dtype, device="cuda", generator=generator)
+    noise = torch.randn(2 * (points + points // 16), dtype=dtype, device="cuda", generator=generator)
     return noise, torch.empty_like(noise)
 
 
 def _arrays(problem: Problem) -> tuple[Any, Any]:
-    noise, room = _memory(problem.bits)
+    noise, room = _memory(problem.bits, MOST_POINTS) if problem.is_drawn else _memory(problem.bits)
     return problem.array(noise, is_input=True), problem.array(room, is_input=False)
 
 
@@ -103,7 +106,9 @@ def _reference(problem: Problem) -> Any:
 
 def _cufft_plan(problem: Problem) -> Any:
     cufft = optional_module("cupy").cuda.cufft
-    name = {"fft": "C2C" if problem.bits == 32 else "Z2Z", "rfft": "R2C", "irfft": "C2R"}[problem.kind]
+    name = {"fft": ("C2C", "Z2Z"), "rfft": ("R2C", "D2Z"), "irfft": ("C2R", "Z2D")}[problem.kind][
+        problem.bits // 64
+    ]
     code = getattr(cufft, f"CUFFT_{name}")
     if problem.outer:
         dense = (None, 1, 0)
@@ -227,3 +232,18 @@ def cases() -> Iterator[Case]:
         cupy.cuda.cufft.getVersion()
     for row, name, problem in _problems():
         yield Case(row, name, functools.partial(_set_up, problem), functools.partial(_prepare, problem))
+
+
+def draw(dice: Dice) -> Case:
+    kind, bits = dice.choice(("fft", "fft", "rfft", "irfft")), 64 if dice.chance(0.15) else 32
+    _memory(bits, MOST_POINTS)
+    points = dice.scale(1 << 10, MOST_POINTS)
+    rank = dice.choices((1, 2, 3), weights=(15, 4, 1))[0]
+    longest = int(min(points, 1 << 22) ** (1 / rank))
+    *outer, n = (dice.transform_length(4, max(4, longest)) for _ in range(rank))
+    count = max(1, points // (n * math.prod(outer)))
+    is_strided = kind == "fft" and rank == 1 and count > 1 and dice.chance(0.25)
+    rows, columns = (1, count) if is_strided else (count, 1)
+    problem = Problem(kind, n, rows, columns, bits, tuple(outer), is_drawn=True)
+    name = f"{kind} {count} {'columns ' * is_strided}of {'x'.join(map(str, problem.lengths))}, {bits} bits"
+    return Case("drawn", name, functools.partial(_set_up, problem), functools.partial(_prepare, problem), 7)

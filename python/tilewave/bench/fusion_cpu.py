@@ -7,6 +7,7 @@ from typing import Any
 import tilewave as tw
 from tilewave.bench import fusion_problems as problems
 from tilewave.bench.harness import Case, Contender, Contest, Unavailable, cpu
+from tilewave.bench.harness.dice import Dice
 
 POINTS = 1 << 22
 SAMPLES = 1 << 22
@@ -57,3 +58,10 @@ def cases() -> Iterator[Case]:
     for row, pipelines in _rows().items():
         for pipeline in pipelines:
             yield Case(row, pipeline.name, functools.partial(_set_up, pipeline), repeats=7)
+
+
+def draw(dice: Dice) -> Case:
+    if problems.torch is None:
+        raise Unavailable("it needs PyTorch")
+    pipeline = problems.drawn(dice, dice.scale(1 << 14, SAMPLES), "float32")
+    return Case("drawn", pipeline.name, functools.partial(_set_up, pipeline), repeats=3)

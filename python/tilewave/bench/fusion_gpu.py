@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tilewave.bench import fusion_problems as problems
 from tilewave.bench.harness import Case, Contender, Contest, gpu
+from tilewave.bench.harness.dice import Dice
 
 POINTS = 1 << 25
 SAMPLES = 1 << 26
@@ -77,3 +78,11 @@ def cases() -> Iterator[Case]:
         for pipeline in pipelines:
             set_up = functools.partial(_set_up, pipeline, compiles)
             yield Case(row, pipeline.name, set_up, functools.partial(_compile, pipeline))
+
+
+def draw(dice: Dice) -> Case:
+    """Beside PyTorch's eager operations, since torch.compile would take seconds for each case."""
+    gpu.require_torch()
+    pipeline = problems.drawn(dice, dice.scale(1 << 14, SAMPLES), "bfloat16")
+    set_up = functools.partial(_set_up, pipeline, compiles=False)
+    return Case("drawn", pipeline.name, set_up, functools.partial(_compile, pipeline), 7)

@@ -7,13 +7,14 @@ work on real and imaginary parts, and leave the inverse's scaling to a neighbour
 import functools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 
 import tilewave as tw
 from tilewave.bench.harness import optional_module
+from tilewave.bench.harness.dice import Dice
 
 torch = optional_module("torch")
 scipy = optional_module("scipy")
@@ -173,3 +174,22 @@ def convolution(batch: int, samples: int, taps: int) -> Pipeline:
         in_torch,
         in_scipy,
     )
+
+
+def drawn(dice: Dice, samples: int, half: str) -> Pipeline:
+    """Of about `samples`. `half` is the narrowest type that the peers are fast in."""
+    length = dice.transform_length(16, min(samples // 16, 1 << 17))
+    n_fft = dice.choice((256, 320, 400, 512, 800, 960, 1024, 2048, 4096))
+    batch = dice.extent(1, max(1, samples // (4 * n_fft)))
+    hop = n_fft // dice.choice((2, 4, 4, 8))
+    dtype = dice.choice(("float32", half))
+    pipeline = dice.choice(
+        (
+            matched_filter(length, samples),
+            causal_convolution(length, samples, dtype, channels=dice.extent(1, 16)),
+            spectrogram(n_fft, hop, batch, samples // batch),
+            inverse_stft(n_fft, hop, batch, samples // batch // hop),
+            convolution(batch, samples // batch, dice.extent(3, samples // batch)),
+        )
+    )
+    return replace(pipeline, name=f"{pipeline.name} of {list(pipeline.inputs[0][1])}")

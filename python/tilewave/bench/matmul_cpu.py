@@ -10,7 +10,8 @@ import numpy as np
 
 import tilewave as tw
 from tilewave.bench.harness import Case, Contender, Contest, cpu, optional_module, relative_error
-from tilewave.bench.harness.products import Product
+from tilewave.bench.harness.dice import Dice
+from tilewave.bench.harness.products import Product, drawn_name
 
 ONE_THREAD = {
     "large": "256x256x256 512x512x512 1024x1024x1024 2048x2048x2048 1000x1001x1003 1024x1024x1024:nt "
@@ -65,3 +66,10 @@ def cases() -> Iterator[Case]:
     for row, names, threads in rows:
         for name in names.split():
             yield Case(row, name, functools.partial(_set_up, Product.parse(name), threads), repeats=5)
+
+
+def draw(dice: Dice) -> Case:
+    threads = dice.threads(len(os.sched_getaffinity(0)))
+    name = drawn_name(dice, most_products=1e9 * threads, most_elements=3e7)
+    set_up = functools.partial(_set_up, Product.parse(name), threads)
+    return Case(f"drawn, {threads} threads", f"{name}, {threads} threads", set_up, repeats=3)

@@ -7,7 +7,8 @@ from typing import Any
 
 import tilewave as tw
 from tilewave.bench.harness import Case, Contender, Contest, gpu
-from tilewave.bench.harness.products import Product
+from tilewave.bench.harness.dice import Dice
+from tilewave.bench.harness.products import Product, drawn_name
 
 # Each kind has its usual cases, then others, which show whether a rule was tuned or only a size.
 PRODUCTS = {
@@ -78,3 +79,17 @@ def cases() -> Iterator[Case]:
                     functools.partial(_set_up, *arguments),
                     functools.partial(_compile, *arguments),
                 )
+
+
+def draw(dice: Dice) -> Case:
+    gpu.require_torch()
+    dtype = dice.choices(("bfloat16", "float16", "float32", "float64"), weights=(10, 4, 5, 1))[0]
+    name = drawn_name(dice, most_products=1e12 if dtype.endswith("16") else 2e11, most_elements=5e8)
+    arguments = Product.parse(name), dtype
+    return Case(
+        "drawn",
+        f"{dtype} {name}",
+        functools.partial(_set_up, *arguments),
+        functools.partial(_compile, *arguments),
+        7,
+    )

@@ -5,6 +5,7 @@ one case of each row runs.
 
 examples:
   tilewave bench --plot speed.png
+  tilewave bench matmul_cpu --draw 50 --seed 7
   tilewave bench fft_gpu Rader --json > rader.json
 """
 
@@ -24,6 +25,10 @@ from tilewave.cli.progress import Progress
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("words", nargs="*", metavar="word")
     parser.add_argument("--all", action="store_true", help="run every case even without words")
+    parser.add_argument(
+        "--draw", type=int, default=0, metavar="N", help="make up N cases for each family instead"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="of the cases that are drawn")
     parser.add_argument("--list", action="store_true", help="name the cases instead of running them")
     parser.add_argument("--no-peers", action="store_true", help="time only tilewave and the floor")
     parser.add_argument("--json", action="store_true", help="print JSON, and the tables on standard error")
@@ -32,9 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _rows(words: list[str], whole: bool, notes: TextIO) -> list[tuple[str, list[Case]]]:
+def _rows(arguments: argparse.Namespace, notes: TextIO) -> list[tuple[str, list[Case]]]:
     """The family and the chosen cases of each row."""
-    found = families.find()
+    words = arguments.words
+    whole = arguments.all or arguments.list or arguments.draw or words
+    found = families.find(arguments.draw, arguments.seed)
     filters = [word.lower() for word in words if word not in found] or [""]
     rows = []
     for family in [word for word in words if word in found] or found:
@@ -78,9 +85,7 @@ def run(arguments: argparse.Namespace) -> int:
         from tilewave.bench.harness import plot  # Now, so that its absence costs no measurements.
 
     tables = sys.stderr if arguments.json else sys.stdout
-    rows = _rows(
-        arguments.words, whole=arguments.all or arguments.list or bool(arguments.words), notes=tables
-    )
+    rows = _rows(arguments, notes=tables)
     if arguments.list:
         print(*(f"{family}: {case.title}" for family, cases in rows for case in cases), sep="\n")
         return 0
@@ -90,6 +95,9 @@ def run(arguments: argparse.Namespace) -> int:
     machine = hardware.describe()
     print(*(f"{part}: {name}" for part, name in machine.items()), sep="\n", file=tables, flush=True)
     measured = _measure(rows, tables)
+    if arguments.draw:
+        for family, group in itertools.groupby(measured, lambda row: row[0]):
+            print(f"\n{report.ranking(family, [result for _, row in group for result in row])}", file=tables)
     records = [
         {"family": family, **dataclasses.asdict(result)} for family, results in measured for result in results
     ]

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
+from tilewave.bench.harness.dice import Dice
+
 
 @dataclass(frozen=True)
 class Product:
@@ -31,3 +33,12 @@ class Product:
             noise(self.batch + shape[::-1]).swapaxes(-1, -2) if letter == "t" else noise(self.batch + shape)
             for shape, letter in zip(shapes, self.layout, strict=True)
         ]
+
+
+def drawn_name(dice: Dice, most_products: float, most_elements: float) -> str:
+    """For Product.parse."""
+    while True:
+        batch = dice.scale(2, 100_000) if dice.chance(0.3) else 1
+        m, n, k = (dice.extent(low, 32768 if batch == 1 else 1024) for low in (1, 8, 8))
+        if batch * m * n * k <= most_products and batch * (m * n + m * k + n * k) <= most_elements:
+            return f"{f'{batch}*' * (batch > 1)}{m}x{n}x{k}:{dice.choice(('nn', 'nt', 'nt', 'tn', 'tt'))}"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tilewave.bench.harness.runner import FLOOR, Result
 
 OVER_FLOOR = "x floor"
+LEVEL = 0.97
 
 
 def ratios(result: Result) -> dict[str, float]:
@@ -19,15 +20,34 @@ def ratios(result: Result) -> dict[str, float]:
     return found
 
 
-def speed(results: Sequence[Result]) -> float | None:
-    """The geometric mean against each case's fastest peer, if any case was timed beside one."""
+def _against_best(results: Sequence[Result]) -> list[tuple[float, str]]:
+    """The speed and the name of each case that was timed beside a peer, slowest first."""
     against_peers = [
-        [ratio for name, ratio in ratios(result).items() if name != OVER_FLOOR]
+        ([ratio for name, ratio in ratios(result).items() if name != OVER_FLOOR], result.name)
         for result in results
         if not result.failure
     ]
-    against_best = [min(found) for found in against_peers if found]
-    return statistics.geometric_mean(against_best) if against_best else None
+    return sorted((min(found), name) for found, name in against_peers if found)
+
+
+def speed(results: Sequence[Result]) -> float | None:
+    """The geometric mean against each case's fastest peer, if any case was timed beside one."""
+    speeds = [ratio for ratio, _ in _against_best(results)]
+    return statistics.geometric_mean(speeds) if speeds else None
+
+
+def ranking(title: str, results: Sequence[Result]) -> str:
+    """How many cases keep up with their fastest peer, and those that are furthest behind."""
+    ranked = _against_best(results)
+    if not ranked:
+        return f"{title}: no case was timed beside a peer"
+    level = sum(ratio >= LEVEL for ratio, _ in ranked)
+    summary = (
+        f"{title}: {speed(results):.2f} times the best peer; {level} of {len(ranked)} at {LEVEL} or more"
+    )
+    return "\n".join(
+        [summary, *(f"  {_ratio(ratio)}  {name}" for ratio, name in ranked[:10] if ratio < LEVEL)]
+    )
 
 
 def _microseconds(seconds: float) -> str:
