@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <limits>
 #include <utility>
 
 #include "core/text.hpp"
@@ -10,26 +9,31 @@
 namespace tilewave {
 namespace {
 
-/// Whether the extents are non-negative and their product, empty axes aside, fits in 63 bits as bytes.
+/// More than any machine addresses, and so far from overflow that planners may widen, pad and add up arrays
+/// without a check.
+constexpr std::int64_t most_bytes = std::int64_t{1} << 56;
+
+/// Whether the extents are non-negative and their product, empty axes aside, is not too many bytes.
 bool has_valid_size(DType dtype, const Dims& shape) {
   std::int64_t bytes = size_of(dtype);
   return std::ranges::all_of(shape, [&](std::int64_t extent) {
-    return extent >= 0 && !__builtin_mul_overflow(bytes, std::max<std::int64_t>(extent, 1), &bytes);
+    return extent >= 0 && !__builtin_mul_overflow(bytes, std::max<std::int64_t>(extent, 1), &bytes) &&
+           bytes <= most_bytes;
   });
 }
 
+/// The stride of an axis with one element may be anything.
 bool has_valid_span(const Layout& layout) {
   std::int64_t span = size_of(layout.dtype);
   for (int axis = 0; axis < layout.rank(); ++axis) {
-    if (layout.shape[axis] <= 1) continue;
     std::int64_t reach = 0;
     if (__builtin_mul_overflow(layout.shape[axis] - 1, layout.byte_strides[axis], &reach) ||
-        reach == std::numeric_limits<std::int64_t>::min() ||
-        __builtin_add_overflow(span, std::abs(reach), &span)) {
+        reach < -most_bytes || reach > most_bytes) {
       return false;
     }
+    span += std::abs(reach);
   }
-  return true;
+  return span <= most_bytes;
 }
 
 /// True if every axis steps over all that the finer axes reach, as in any slice or transpose of a dense

@@ -41,15 +41,15 @@ class Limits : public DeviceTest {
 
   static std::int64_t any_extent(Dice& dice) {
     if (dice.one_in(2)) return dice.one_of<std::int64_t>({0, 1, 1, 2, 3, 64, 1000});
-    return two_to(dice.one_of({16, 20, 30, 31, 32, 40, 59, 62})) + dice.one_of({-1, 0, 1});
+    return two_to(dice.one_of({16, 20, 30, 31, 32, 40, 52, 55, 62})) + dice.one_of({-1, 0, 1});
   }
 
   static Layout any_layout(Dice& dice, DType type, const Dims& shape) {
     if (dice.one_in(3)) return dice.rearranged(Layout::contiguous(type, shape, device()));
     Layout layout = repeated(type, shape);
     if (dice.one_in(2)) {
-      layout.byte_strides[dice.up_to(shape.size()) - 1] =
-          dice.one_of<std::int64_t>({1, -1, 4, two_to(32), -two_to(40), two_to(61), largest, -largest - 1});
+      layout.byte_strides[dice.up_to(shape.size()) - 1] = dice.one_of<std::int64_t>(
+          {1, -1, 4, two_to(32), -two_to(40), two_to(54), two_to(61), largest, -largest - 1});
     }
     return layout;
   }
@@ -139,6 +139,31 @@ TEST_P(Limits, Attention) {
     AttentionOptions options{.causal = dice.any_until(Causal::top_left)};
     if (dice.one_in(3)) options.window_left = dice.one_in(2) ? largest : any_extent(dice);
     return AttentionPlan(inputs, {{attention_layouts(inputs, options).out}}, options).describe();
+  });
+}
+
+TEST_P(Limits, Graphs) {
+  expect_planned_or_refused(device().is_cpu() ? 3000 : 30, [](Dice& dice) {
+    const auto count = [&] {
+      return dice.one_in(10) ? dice.one_of({largest, -largest - 1}) : any_extent(dice);
+    };
+    Graph graph;
+    const Value x = graph.input(
+        any_layout(dice, DType::float32, {dice.one_in(2) ? 2 : any_extent(dice), any_extent(dice)}));
+    const Value taps = graph.input(repeated(DType::float32, {1, 16}));
+    const Value window = select(taps, 0, 0);
+    const std::function<Value()> choices[] = {
+        [&] { return signal::stft(x, window, {.n_fft = 16, .hop_length = count()}); },
+        [&] {
+          return signal::istft(signal::stft(x, window, {16}), window, {.n_fft = 16, .length = count()});
+        },
+        [&] { return signal::fftconvolve(x, taps); },
+        [&] {
+          return pad(slice(x, 1, {.start = count(), .step = count()}), 1, count(), 1, Padding::edge) + 1;
+        },
+        [&] { return overlap_add(frames(x, 1, 8, count()), 1, count(), -any_extent(dice), count()); },
+        [&] { return tanh(matmul(x, swap_axes(x, 0, 1))); }};
+    return FusedPlan({choices[dice.up_to(std::ssize(choices)) - 1]()}).describe();
   });
 }
 

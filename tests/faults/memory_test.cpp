@@ -72,7 +72,7 @@ TEST_P(OutOfWorkspace, MoreThanTheDeviceHasIsRefusedWithNothingWritten) {
   const DeviceArray<float> array(std::vector<float>{1, 2}, device());
   // Only the first of its elements exists, but the overlap with the result asks for a copy of all between
   // them.
-  const View vast = strided_view(array.data() + 1, {2}, {std::int64_t{1} << 56}, device());
+  const View vast = strided_view(array.data() + 1, {2}, {std::int64_t{1} << 52}, device());
   const auto call = [&] { astype(vast, view(array.data(), {2}, device())); };
   if (device().is_cpu()) {
     EXPECT_THROW(call(), std::bad_alloc);
