@@ -13,6 +13,7 @@ Converter::Converter(DType from, DType to)
 
 void Converter::operator()(const std::byte* source, std::int64_t stride, void* target,
                            std::int64_t count) const {
+  if (count == 0) return;  // The addresses may then be null.
   auto* from = const_cast<std::byte*>(source);
   auto* to = static_cast<std::byte*>(target);
   if (cast_ == nullptr) return gather_({to, target_size_, 0}, {from, stride, 0}, count, 1);
