@@ -3,8 +3,6 @@
 add_library(emulated_driver SHARED driver_devices.cpp driver_graphs.cpp driver_kernels.cpp driver_memory.cpp
             driver_tensor_maps.cpp faults.cpp grid.cpp)
 set_target_properties(emulated_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1)
-# The fortified longjmp refuses to jump from one stack to another.
-target_compile_options(emulated_driver PRIVATE -U_FORTIFY_SOURCE)
 
 set(prelude ${CMAKE_CURRENT_SOURCE_DIR}/prelude.hpp)
 file(GLOB instructions CONFIGURE_DEPENDS *_instructions.hpp)
