@@ -8,6 +8,7 @@ selection='
 attention   3 Kernels/GpuAttentionKernel.*
 elementwise 1 GpuLayouts.ChosenOnesAreRight
 fft         4 RealGpuFft.*
+fusion      3 Gpu/*.MatchedFilter/*:Gpu/*.RealConvolution/*:Gpu/*.FramesOfAPaddedSignal/*:Gpu/*.IstftUndoesStft/*
 matmul      4 Each/GpuKernel.MatchesPlainSums/*
 '
 

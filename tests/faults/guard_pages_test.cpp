@@ -151,5 +151,39 @@ TEST(GuardPages, Attention) {
   });
 }
 
+TEST(GuardPages, Graphs) {
+  expect_no_stray_access(900, [](Dice& dice, GuardedArrays& arrays) {
+    Graph graph;
+    std::vector<const void*> inputs;
+    const auto input = [&](const Dims& shape) {
+      const View array = arrays.add(dice.layout(any_float(dice), shape));
+      inputs.push_back(array.data);
+      return graph.input(array);
+    };
+    const std::int64_t rows = dice.up_to(dice.one_of({2, 20}));
+    const std::int64_t length = dice.up_to(dice.one_of({70, 700, 3000}));
+    const std::int64_t width = dice.up_to(std::min<std::int64_t>(length, 100));
+    const std::int64_t hop = dice.up_to(width);
+    const Value x = input({rows, length});
+    const auto spectrogram = [&] {
+      return signal::stft(
+          x, input({width}),
+          {.n_fft = width,
+           .hop_length = hop,
+           .pad_mode = dice.one_of({Padding::zeros, Padding::reflect, Padding::edge, Padding::wrap})});
+    };
+    const std::function<Value()> choices[] = {
+        [&] { return abs(spectrogram()); },
+        [&] { return signal::istft(spectrogram(), {}, {.n_fft = width, .hop_length = hop}); },
+        [&] { return signal::fftconvolve(x, input({1, width}), {dice.any_until(signal::Mode::valid)}); },
+        [&] { return astype(abs(fft::ifft(fft::fft(x) * input({length}))), any_float(dice)); },
+        [&] { return gelu(matmul(x, input({length, width})) + input({width})); },
+        [&] { return pad(x * input({rows, 1}), 1, width, -hop, Padding::wrap) - 1; }};
+    const Value result = choices[dice.up_to(std::ssize(choices)) - 1]();
+    const View out = arrays.add(dice.rearranged(result_layout(result)));
+    FusedPlan({result}, {out})(inputs, {out.data});
+  });
+}
+
 }  // namespace
 }  // namespace tilewave::test

@@ -116,6 +116,33 @@ Job attention_job(int heads, int queries, int keys, int dimension) {
   return job;
 }
 
+Job convolution_job(int rows, int length, int taps) {
+  const int kept = length - taps + 1;
+  Job job{text("convolution of ", rows, " x ", length, " with ", taps), {noise(rows * length), noise(taps)}};
+  for (int i = 0; i < rows * kept; ++i)
+    job.expected.push_back(
+        dot(&job.inputs[0][i / kept * length + i % kept], &job.inputs[1].back(), taps, -1));
+  job.call = [=](const Places& at, const Context& context) {
+    signal::fftconvolve(at.input(0, {rows, length}), at.input(1, {1, taps}), at.output({rows, kept}),
+                        {signal::Mode::valid}, context);
+  };
+  return job;
+}
+
+Job resynthesis_job(int rows, int length) {
+  Job job{text("resynthesis of ", rows, " x ", length), {noise(rows * length), noise(16)}};
+  job.expected.assign(job.inputs[0].begin(), job.inputs[0].end());
+  job.call = [=](const Places& at, const Context& context) {
+    Graph graph;
+    const Value x = graph.input(at.input(0, {rows, length}));
+    const Value window = graph.input(at.input(1, {16})) + 2;
+    const Value signal =
+        signal::istft(signal::stft(x, window, {16}), window, {.n_fft = 16, .length = length});
+    FusedPlan({signal}, {at.output({rows, length})})({at.inputs[0], at.inputs[1]}, {at.out}, context);
+  };
+  return job;
+}
+
 std::vector<Job> small_jobs(int batch) {
   return {fft_job(batch, 83),
           dct_job(batch, 34),
@@ -123,7 +150,9 @@ std::vector<Job> small_jobs(int batch) {
           reverse_job(64 * batch),
           matmul_job(batch + 30, 19, 23),
           attention_job(batch, 20, 50, 32),
-          attention_job(batch, 1, 600, 32)};
+          attention_job(batch, 1, 600, 32),
+          convolution_job(batch, 50, 9),
+          resynthesis_job(batch, 40)};
 }
 
 std::vector<Job> large_jobs() {
@@ -135,7 +164,9 @@ std::vector<Job> large_jobs() {
           reverse_job(300'000),
           matmul_job(150, 170, 130),
           attention_job(4, 100, 200, 32),
-          attention_job(2, 1, 20'000, 32)};
+          attention_job(2, 1, 20'000, 32),
+          convolution_job(4, 30'000, 20),
+          resynthesis_job(4, 20'000)};
 }
 
 StagedJob::StagedJob(Job job, Device device)

@@ -40,6 +40,9 @@ Job add_job(int rows, int columns);
 Job reverse_job(int count);
 Job matmul_job(int rows, int columns, int depth);
 Job attention_job(int heads, int queries, int keys, int dimension);
+Job convolution_job(int rows, int length, int taps);
+/// A graph of the short-time transform and its inverse, which gives the signal back.
+Job resynthesis_job(int rows, int length);
 
 /// Small jobs that between them use every family and every kind of table and workspace. `batch` changes the
 /// plans, but hardly the kernels.

@@ -60,6 +60,13 @@ TEST_P(ManyShapes, OfAttention) {
   expect_flat_memory([](const View& x, const View& out) { attention(x, x, x, out); });
 }
 
+TEST_P(ManyShapes, OfGraphs) {
+  expect_flat_memory([](const View& x, const View& out) {
+    const Value value = Graph().input(x);
+    FusedPlan({value * value + 1})({x.data}, {out.data});
+  });
+}
+
 TEST_ON_EACH_DEVICE(ManyShapes);
 
 TEST(ManyGpuKernels, AreUnloaded) {

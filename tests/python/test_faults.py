@@ -48,10 +48,14 @@ def test_vast_sizes_are_refused_in_little_memory(run_python):
         "tw.fft.dct(vast(2**31))": "ValueError",
         "tw.fft.next_fast_len(2**63 - 1)": "ValueError",
         "tw.add(vast(2**32, 1), vast(2**32))": "ValueError",
-        "tw.astype(np.broadcast_to(True, 2**62), 'float64')": "ValueError",
+        "tw.astype(np.broadcast_to(True, 2**55), 'float64')": "ValueError",
         "tw.matmul(vast(2**32, 1), vast(1, 2**32))": "ValueError",
         "tw.attention(vast(1, 4, 8), vast(1, 2**30 + 1, 8), vast(1, 2**30 + 1, 8))": "ValueError",
         "tw.attention(vast(1, 4, 513), vast(1, 4, 513), vast(1, 4, 513))": "ValueError",
+        "tw.signal.stft(vast(2**40), 2**30, 1)": "ValueError",
+        "tw.signal.fftconvolve(vast(2**31), vast(2**31))": "ValueError",
+        "tw.signal.stft(vast(2**30), 2**29 - 3, 2**20)": "MemoryError",
+        "tw.fuse(lambda x: tw.fft.fft(x + 1))(vast(2**30 - 35))": "MemoryError",
         "tw.add(vast(*[1] * 17), 1)": "ValueError",
         "tw.fft.fft(one, n=2**30 - 35)": "MemoryError",
         "tw.add(vast(2**20, 1), vast(2**20))": "MemoryError",
@@ -92,7 +96,11 @@ def test_eight_processes_fill_one_empty_kernel_cache(run_python, tmp_path):
 def every_family(x):
     spectrum = tw.fft.rfft(x)
     heads = x.reshape(4, -1, 32)
-    return [spectrum, tw.abs(spectrum), tw.matmul(x, x.T), tw.attention(heads[:, :1], heads, heads)]
+    frames = tw.signal.stft(x, 400, 160)
+    return [
+        *(spectrum, tw.abs(spectrum), tw.matmul(x, x.T), tw.attention(heads[:, :1], heads, heads)),
+        *(frames, tw.signal.istft(frames, 400, 160), tw.signal.fftconvolve(x, x[:1, :50])),
+    ]
 
 
 def capture(home, call):
