@@ -8,6 +8,7 @@
 #include "tilewave/elementwise.hpp"
 #include "tilewave/error.hpp"
 #include "tilewave/fft.hpp"
+#include "tilewave/gradient.hpp"
 #include "tilewave/graph.hpp"
 #include "tilewave/kernel_cache.hpp"
 #include "tilewave/matmul.hpp"
