@@ -54,6 +54,17 @@ nb::handle needs_custom_op() {
   return type;
 }
 
+void refuse_gradients(nb::handle object, const Parameter& parameter, int depth) {
+  PyObject* pointer = object.ptr();
+  if (PyFloat_Check(pointer) || PyLong_Check(pointer) || PyComplex_Check(pointer) || depth > max_rank) return;
+  if (PyList_Check(pointer) || PyTuple_Check(pointer)) {
+    for (const nb::handle item : object) refuse_gradients(item, parameter, depth + 1);
+  } else if (framework_of(object).has_gradient(object)) {
+    parameter.refuse(ErrorKind::value, depth > 0 ? "holds" : "is",
+                     " a tensor that requires grad or has a tangent, which would be lost here; detach() it");
+  }
+}
+
 std::string str_of(nb::handle object) {
   const nb::object string = checked(PyObject_Str(object.ptr()));
   const nb::object bytes = checked(PyUnicode_AsEncodedString(string.ptr(), "utf-8", "backslashreplace"));

@@ -60,6 +60,9 @@ class Framework {
   /// A number that changes with every write to `array`, if the framework keeps one.
   virtual std::optional<std::uint64_t> write_count(nb::handle /*array*/) const { return std::nullopt; }
 
+  /// Whether reading only the array's values would lose a gradient.
+  virtual bool has_gradient(nb::handle /*array*/) const { return false; }
+
   /// The stream on which the framework's arrays on a GPU are ready.
   virtual void* stream(Device /*device*/) const { return nullptr; }
 
@@ -77,6 +80,9 @@ nb::handle needs_custom_op();
 /// The class of the values that tilewave.fuse traces, which belong to no framework.
 inline PyTypeObject* traced_type = nullptr;
 inline bool is_traced(nb::handle object) { return Py_TYPE(object.ptr()) == traced_type; }
+
+/// For an object that is about to be read as plain numbers. Looks into lists and tuples too.
+void refuse_gradients(nb::handle object, const Parameter& parameter, int depth = 0);
 
 /// The result of a C API call that returns a new reference, or null with an exception set.
 inline nb::object checked(PyObject* result) {

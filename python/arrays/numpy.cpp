@@ -55,6 +55,7 @@ nb::object new_array(const Layout& layout, void* data) {
 
 /// An array, for a subclass of ndarray or for something that is no array yet.
 nb::object converted(nb::handle object, const Parameter& parameter) {
+  refuse_gradients(object, parameter);
   if (is_numpy_array(object) &&
       nb::isinstance(object, nb::module_::import_("numpy.ma").attr("MaskedArray"))) {
     parameter.refuse(ErrorKind::type, "is a masked array, whose mask would be lost; use its filled()");

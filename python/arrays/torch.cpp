@@ -27,6 +27,14 @@ const DLPackExchangeAPI* exchange_api_of(nb::handle type) {
 
 bool is_true(const nb::object& flag) { return flag.ptr() == Py_True; }
 
+constexpr const char* stand_in = "is a meta, fake or wrapped tensor, which has no memory of its own";
+
+[[noreturn]] void divert(const Parameter& parameter, const char* reason) {
+  const std::string message = text("tilewave.", parameter.operation, ": ", parameter.name, " ", reason);
+  PyErr_SetString(needs_custom_op().ptr(), message.c_str());
+  throw nb::python_error();
+}
+
 class Torch final : public Framework {
  public:
   Torch() {
@@ -36,12 +44,16 @@ class Torch final : public Framework {
   }
 
   void describe(nb::handle tensor, const Parameter& parameter, Operand& operand) const override {
-    if (is_true(nb::getattr(tensor, requires_grad_)) && is_true(is_grad_enabled_())) {
-      parameter.refuse(ErrorKind::value,
-                       "requires grad, but this operation records no gradient; detach() it or use "
-                       "torch.no_grad()");
+    if (has_gradient(tensor))
+      divert(parameter, "requires grad or has a tangent, which would be lost here; detach() it");
+    if (has_own_dispatch(tensor)) divert(parameter, stand_in);
+    try {
+      describe_memory(tensor, parameter, operand);
+    } catch (const Error&) {
+      if (is_true(tensor.attr("is_meta")) || (!is_wrapper_.is_none() && is_true(is_wrapper_(tensor))))
+        divert(parameter, stand_in);
+      throw;
     }
-    describe_memory(tensor, parameter, operand);
     // DLPack shows the stored values, which these two bits say are not the tensor's.
     if (is_true(is_neg_(tensor)) || (is_complex(operand.view.dtype) && is_true(is_conj_(tensor)))) {
       operand = {.is_copy = true};
@@ -51,6 +63,9 @@ class Torch final : public Framework {
 
   // The exchange API can allocate too, but what it returns cannot be resized and ignores record_stream.
   void allocate(const Layout& layout, nb::handle /*like*/, Operand& result) const override {
+    // A tracer or another dispatch mode would see a result appear from nowhere.
+    if (!mode_count_.is_none() && PyObject_IsTrue(mode_count_().ptr()) == 1)
+      divert({"torch", "the result"}, "cannot be made under a dispatch mode");
     const nb::object shape = tuple_of(layout.shape);
     const nb::object strides = tuple_of(layout.byte_strides, size_of(layout.dtype));
     const nb::handle dtype = dtypes_[static_cast<int>(layout.dtype)];
@@ -78,6 +93,14 @@ class Torch final : public Framework {
     return nb::cast<std::uint64_t>(tensor.attr("_version"));
   }
 
+  bool has_gradient(nb::handle tensor) const override {
+    if (is_true(nb::getattr(tensor, requires_grad_)) && is_true(is_grad_enabled_())) return true;
+    // Asking for a tangent takes a microsecond, so that is left until forward mode has been entered.
+    PyObject* level = PyDict_GetItem(PyModule_GetDict(forward_ad_.ptr()), current_level_.ptr());
+    if (level != nullptr && PyLong_AsLong(level) < 0) return false;
+    return !forward_ad_.attr("unpack_dual")(tensor).attr("tangent").is_none();
+  }
+
   void* stream(Device device) const override {
     if (exchange_ == nullptr) {
       return PyLong_AsVoidPtr(
@@ -89,6 +112,12 @@ class Torch final : public Framework {
   }
 
  private:
+  /// As have the fake tensors of torch.compile, and other subclasses whose memory is not their value.
+  bool has_own_dispatch(nb::handle tensor) const {
+    const nb::handle type = tensor.type();
+    return !type.is(tensor_type_) && !nb::getattr(type, dispatch_).is(nb::getattr(tensor_type_, dispatch_));
+  }
+
   void describe_memory(nb::handle tensor, const Parameter& parameter, Operand& operand) const {
     try {
       if (exchange_ == nullptr) {
@@ -119,11 +148,17 @@ class Torch final : public Framework {
   }
 
   nb::object torch_ = nb::module_::import_("torch");
-  const DLPackExchangeAPI* exchange_ = exchange_api_of(torch_.attr("Tensor"));
+  nb::object tensor_type_ = torch_.attr("Tensor");
+  const DLPackExchangeAPI* exchange_ = exchange_api_of(tensor_type_);
+  nb::object forward_ad_ = nb::module_::import_("torch.autograd.forward_ad");
+  nb::object current_level_ = checked(PyUnicode_InternFromString("_current_level"));
+  nb::object dispatch_ = checked(PyUnicode_InternFromString("__torch_dispatch__"));
+  nb::object mode_count_ = optional_attribute(torch_, {"_C", "_len_torch_dispatch_stack"});
+  nb::object is_wrapper_ = optional_attribute(torch_, {"_C", "_functorch", "is_functorch_wrapped_tensor"});
   nb::object requires_grad_ = checked(PyUnicode_InternFromString("requires_grad"));
   nb::object is_grad_enabled_ = torch_.attr("is_grad_enabled");
-  nb::object is_conj_ = torch_.attr("Tensor").attr("is_conj");
-  nb::object is_neg_ = torch_.attr("Tensor").attr("is_neg");
+  nb::object is_conj_ = tensor_type_.attr("is_conj");
+  nb::object is_neg_ = tensor_type_.attr("is_neg");
   nb::object increment_version_ = torch_.attr("autograd").attr("graph").attr("increment_version");
   nb::object empty_on_cpu_ = optional_attribute(torch_, {"_C", "_dynamo", "guards", "_empty_strided_cpu"});
   nb::object empty_on_gpu_ = optional_attribute(torch_, {"_C", "_dynamo", "guards", "_empty_strided_cuda"});

@@ -15,5 +15,6 @@ void bind_attention(nb::module_& module);
 void bind_signal(nb::module_& module);
 void bind_traced(nb::module_& module);
 void bind_fuse(nb::module_& module);
+void bind_custom_ops(nb::module_& module);
 
 }  // namespace tilewave::python

@@ -35,6 +35,21 @@ Function::Function(nb::module_& module, std::string_view signature, std::string_
   module.attr(name_.c_str()) = checked(PyCFunction_NewEx(&definition_, module.ptr(), public_module.ptr()));
 }
 
+PyObject* Function::recover(PyObject* const* values, Py_ssize_t positional, PyObject* keywords) const {
+  set_python_error();
+  if (PyErr_ExceptionMatches(needs_custom_op().ptr()) == 0) return nullptr;
+  nb::python_error reason;
+  try {
+    const nb::object calls = nb::module_::import_("tilewave.torch._calls").attr("THROUGH_OPS");
+    if (PyObject* call = PyDict_GetItemString(calls.ptr(), name_.c_str()))
+      return PyObject_Vectorcall(call, values, positional, keywords);
+    reason.restore();
+  } catch (nb::python_error& error) {
+    error.restore();
+  }
+  return nullptr;
+}
+
 int Function::index_of(PyObject* keyword) const {
   const int count = static_cast<int>(keywords_.size());
   // Keywords written in source are interned, so nearly every one is found by its address.
@@ -75,6 +90,7 @@ std::int64_t Arguments::integer(int index) const {
 }
 
 double Arguments::number(int index) const {
+  refuse_gradients(values_[index], parameter(index));
   const double value = PyFloat_AsDouble(values_[index]);
   if (value == -1 && PyErr_Occurred() != nullptr) {
     PyErr_Clear();

@@ -58,6 +58,9 @@ class Function {
 
   Function(nb::module_& module, std::string_view signature, std::string_view doc, Entry entry);
 
+  /// Handles what a call threw: repeats it through tilewave.torch if that is asked for, or else raises.
+  PyObject* recover(PyObject* const* values, Py_ssize_t positional, PyObject* keywords) const;
+
  private:
   friend class Arguments;
   int index_of(PyObject* keyword) const;
@@ -86,8 +89,7 @@ void define(nb::module_& module, std::string_view signature, std::string_view do
     try {
       return Body(Arguments(*function, values, positional, keywords)).release().ptr();
     } catch (const std::exception&) {
-      set_python_error();
-      return nullptr;
+      return function->recover(values, positional, keywords);
     }
   };
   function = new Function(module, signature, doc, entry);

@@ -54,6 +54,7 @@ void bind_module(nb::module_& module) {
   bind_signal(module);
   bind_traced(module);
   bind_fuse(module);
+  bind_custom_ops(module);
 }
 
 }  // namespace

@@ -8,6 +8,11 @@ from typing import Any
 from tilewave import _core, _guards
 
 
+def new_tracer() -> _core.Tracer:
+    """A function of its own, so that tilewave.torch can tell torch.compile what to do in its place."""
+    return _core.Tracer(_guards.guards_of)
+
+
 class Fused:
     """A function whose operations run together, in as few passes over memory as possible."""
 
@@ -17,7 +22,7 @@ class Fused:
         if not callable(function):
             raise TypeError(f"tilewave.fuse: it takes a function, but is given a {type(function).__name__}")
         functools.update_wrapper(self, function, updated=())
-        self._tracer = _core.Tracer(_guards.guards_of)
+        self._tracer = new_tracer()
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return _core.call_fused(self.__wrapped__, self._tracer, args, kwargs)
@@ -26,9 +31,9 @@ class Fused:
         """The kernels that this call would run, what each holds and the bytes that it moves, as text."""
         return _core.explain_fused(self.__wrapped__, self._tracer, args, kwargs)
 
-    def __get__(self, instance: object, owner: type | None = None) -> "Fused | FusedMethod":
-        is_method = instance is not None and isinstance(self.__wrapped__, types.FunctionType)
-        return FusedMethod(self, instance) if is_method else self
+    def __set_name__(self, owner: type, name: str) -> None:
+        if isinstance(self.__wrapped__, types.FunctionType):
+            self.__class__ = _FusedInClass
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         # A decorated function has lost its name to this object, so it can be pickled only by that name.
@@ -38,6 +43,13 @@ class Fused:
 
     def __repr__(self) -> str:
         return f"tilewave.fuse({self.__wrapped__!r})"
+
+
+class _FusedInClass(Fused):
+    """Only these have __get__, which torch.compile would also call on an attribute of an instance."""
+
+    def __get__(self, instance: object, owner: type | None = None) -> "Fused | FusedMethod":
+        return self if instance is None else FusedMethod(self, instance)
 
 
 class FusedMethod:
@@ -69,4 +81,5 @@ def fuse(function: Callable[..., Any]) -> Fused:
     callable
         It takes the function's arguments. So does its method `explain`, which describes the kernels.
     """
-    return Fused(function)
+    is_method = isinstance(function, types.FunctionType) and function.__code__.co_varnames[:1] == ("self",)
+    return _FusedInClass(function) if is_method else Fused(function)

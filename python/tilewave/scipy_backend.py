@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from tilewave import fft
+from tilewave import _core, fft
 
 __ua_domain__ = "numpy.scipy.fft"
 
@@ -70,6 +70,7 @@ def _leave_to_scipy(method: Callable[..., Any], args: tuple[Any, ...], kwargs: d
 def _with_scipys_type(x: Any) -> Any:
     if not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__") and os.environ.get("SCIPY_ARRAY_API"):
         return x  # In this mode SciPy, like tilewave, answers in the array's own framework.
+    _core.refuse_gradients(x, "scipy_backend", "x")
     x = np.asarray(x)
     return x if x.dtype.kind in "fc" else x.astype(np.float64)
 

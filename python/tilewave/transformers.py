@@ -10,7 +10,7 @@ import torch
 from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.masking_utils import sdpa_mask
 
-from tilewave import attention
+from tilewave.torch import attention
 
 __all__ = ["register"]
 

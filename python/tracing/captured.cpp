@@ -38,7 +38,7 @@ Captured::Captured(nb::handle object, const Parameter& parameter) : array_(nb::b
     framework.describe(object, parameter, operand_);
   } catch (const nb::python_error& error) {
     // It is the whole call that must be diverted, not this operation. Running the graph will see to that.
-    if (!error.matches(needs_custom_op())) throw;
+    if (!error.matches(needs_custom_op()) || !nb::hasattr(object, "detach")) throw;
     operand_ = {};
     framework.describe(object.attr("detach")(), parameter, operand_);
   }

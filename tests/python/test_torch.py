@@ -40,19 +40,6 @@ def test_transposed_and_expanded_views(home):
 
 
 @on_both
-def test_a_gradient_is_never_lost_in_silence(home):
-    torch = home.require()
-    values = noise((3, 60))
-    x = torch.nn.Parameter(home.put(values))
-    with pytest.raises(ValueError, match="x requires grad"):
-        tw.fft.fft(x)
-    with pytest.raises(ValueError, match="out requires grad"):
-        tw.fft.fft(x.detach(), out=x)
-    with torch.no_grad():
-        assert_transform(home.get(tw.fft.fft(x)), "fft", values)
-
-
-@on_both
 def test_autograd_notices_that_a_saved_tensor_was_overwritten(home):
     saved = home.put(noise((3, 60)))
     loss = (home.put(noise((3, 60))).requires_grad_() * saved).real.sum()
@@ -110,11 +97,10 @@ def test_capture_in_a_cuda_graph():
     ("make", "message"),
     [
         (lambda torch: torch.eye(4).to_sparse(), "x is a torch.sparse_coo tensor"),
-        (lambda torch: torch.empty(4, device="meta"), "x is a .* on meta"),
         (lambda torch: torch.empty(4, dtype=torch.complex32), "x has an unsupported dtype"),
         (lambda torch: torch._efficientzerotensor(4), "x has no memory"),
     ],
-    ids=["sparse", "meta", "complex32", "lazy zeros"],
+    ids=["sparse", "complex32", "lazy zeros"],
 )
 def test_tensors_without_usable_memory_say_why(make, message):
     with pytest.raises(TypeError, match=message):
