@@ -9,23 +9,9 @@ import pytest
 import tilewave as tw
 from homes import ARRAY_GPU, CUPY, JAX_GPU, TORCH_GPU, at
 from spectra import NEEDS_WORKSPACE, assert_transform, noise
+from streams import delay, side_stream
 
 SHAPES = pytest.mark.parametrize("shape", [(3, 60), NEEDS_WORKSPACE], ids=["one kernel", "workspace"])
-
-
-def side_stream(home):
-    """A context in which a stream that ignores the default one is current."""
-    module = home.require()
-    return module.cuda.Stream(non_blocking=True) if home == CUPY else module.cuda.stream(module.cuda.Stream())
-
-
-def delay(home):
-    """Keeps the current stream of `home` busy for tens of milliseconds."""
-    if home == CUPY:
-        body = "for (long long start = clock64(); clock64() - start < 100000000;);"
-        home.require().RawKernel(f'extern "C" __global__ void spin() {{ {body} }}', "spin")((1,), (1,), ())
-    else:
-        home.require().cuda._sleep(100_000_000)
 
 
 def arriving_late(home, values):

@@ -1,0 +1,20 @@
+"""Side streams, and keeping them busy."""
+
+from homes import CUPY
+
+
+def side_stream(home):
+    """A context in which a stream that ignores the default one is current."""
+    module = home.require()
+    return module.cuda.Stream(non_blocking=True) if home == CUPY else module.cuda.stream(module.cuda.Stream())
+
+
+def delay(home, cycles=100_000_000):
+    """Keeps the current stream of `home` busy for some cycles: by default, tens of milliseconds."""
+    if home == CUPY:
+        body = "for (long long start = clock64(); clock64() - start < cycles;);"
+        home.require().RawKernel(f'extern "C" __global__ void spin(long long cycles) {{ {body} }}', "spin")(
+            (1,), (1,), (cycles,)
+        )
+    else:
+        home.require().cuda._sleep(cycles)
