@@ -22,7 +22,7 @@ using Values = std::vector<Value>;
 struct GraphCase {
   std::vector<GraphInput> inputs;
   std::function<Values(const Values&)> build;
-  int stages = 1;  ///< How many the schedule should have. A long transform is one.
+  int stages = 1;  ///< How many the schedule should have. A long transform is one. -1 allows any.
   Arrangement results{};
 };
 

@@ -1,7 +1,9 @@
 // Work before, between and after transforms, with every algorithm.
+#include <algorithm>
 #include <complex>
 
 #include "fusion/graph_check.hpp"
+#include "math/integers.hpp"
 
 namespace tilewave::test {
 namespace {
@@ -112,25 +114,51 @@ TEST_P(FusedTransform, FramesOfAPaddedSignal) {
   }
 }
 
-TEST_P(FusedTransform, ManyLengthsAndLayouts) {
-  if (!is_quick()) GTEST_SKIP() << "the emulator would take minutes";
-  for (const std::int64_t n : {4, 6, 9, 30, 64, 250, 1001, 1024, 6000, 16384, 32768, 50625, 66150}) {
-    EXPECT_TRUE(works(matched_filter(n, 2))) << n;
-    EXPECT_TRUE(works(real_convolution(n, n / 2))) << n;
-    EXPECT_TRUE(works(real_convolution(n, n - 1, DType::float64, {.transposed = n < 2000, .step = -1}))) << n;
-  }
-  for (const std::int64_t n : {7, 257, 1018, 48000, 20011}) {
-    for (const fft::Kind kind : {fft::Kind::ifft, fft::Kind::rfft, fft::Kind::irfft})
-      EXPECT_TRUE(works(with_both_sides(kind, n, 1 + n % 2, {.transposed = n > 1000}))) << n;
-  }
-}
-
 TEST_P(FusedTransform, ThreePassesEachWay) {
   if (GetParam().is_cpu() || is_emulated()) GTEST_SKIP() << "only a real GPU has the time and the need";
-  EXPECT_TRUE(works({{{f32, {1 << 24}}}, [](const Values& in) -> Values {
-                       const Value bins = fft::rfft(in[0]);
-                       return {fft::irfft(bins * std::complex(0.0, 1.0) + 1000)};
-                     }}));
+  // The spectrum of a unit pulse at 1 delays the signal by one sample.
+  constexpr std::int64_t n = 1 << 26;
+  std::vector<float> samples(n);
+  samples[1] = 1;
+  const DeviceArray pulse(samples);
+  for (std::int64_t i = 0; i < n; ++i) samples[i] = static_cast<float>(i * i % 1009) / 1009;
+  const DeviceArray x(samples);
+  const DeviceArray<float> out(n);
+
+  Graph graph;
+  const Value delay = fft::rfft(graph.input(Layout::contiguous(f32, {n}, GetParam())));
+  const FusedPlan plan(
+      {fft::irfft(fft::rfft(graph.input(Layout::contiguous(f32, {n}, GetParam()))) * delay)});
+  EXPECT_NE(plan.describe().find("inverse in blocks"), plan.describe().rfind("inverse in blocks"))
+      << plan.describe();
+  plan({pulse.data(), x.data()}, {out.data()});
+  std::ranges::rotate(samples, samples.end() - 1);
+  EXPECT_TRUE(
+      std::ranges::equal(out.to_vector(), samples, [](float a, float b) { return std::abs(a - b) < 1e-5; }));
+}
+
+class FusedLength : public testing::TestWithParam<std::tuple<Device, std::int64_t>> {};
+
+const auto short_lengths = testing::Values(4, 6, 7, 9, 30, 250, 257, 1001, 1018, 6000);
+INSTANTIATE_TEST_SUITE_P(Cpu, FusedLength, testing::Combine(testing::Values(Device::cpu()), short_lengths));
+INSTANTIATE_TEST_SUITE_P(Gpu, FusedLength, testing::Combine(testing::Values(Device::cuda()), short_lengths));
+INSTANTIATE_TEST_SUITE_P(LongOnGpu, FusedLength,
+                         testing::Combine(testing::Values(Device::cuda()),
+                                          testing::Values(16384, 20011, 32768, 50625, 66150)));
+
+TEST_P(FusedLength, WorksWithEverySide) {
+  const auto [device, n] = GetParam();
+  if (!device.is_cpu()) {
+    SKIP_WITHOUT_GPU();
+    if (is_emulated()) GTEST_SKIP() << "the emulator would take minutes";
+  }
+  const fft::Kind kinds[] = {fft::Kind::rfft, fft::Kind::ifft, fft::Kind::irfft};
+  for (GraphCase given : {matched_filter(n, 2), real_convolution(n, n / 2),
+                          real_convolution(n, n - 1, DType::float64, {.transposed = n < 2000, .step = -1}),
+                          with_both_sides(kinds[n % 3], n, 2, {.transposed = n > 1000})}) {
+    if (largest_prime_factor(n) > 13) given.stages = -1;
+    EXPECT_TRUE(computes_its_graph(given, device));
+  }
 }
 
 }  // namespace

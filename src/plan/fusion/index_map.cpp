@@ -1,5 +1,7 @@
 #include "plan/fusion/index_map.hpp"
 
+#include <algorithm>
+
 namespace tilewave::fusion {
 
 IndexMap identity_map(int rank) {
@@ -40,6 +42,29 @@ IndexMap with_position(IndexMap map, int axis) {
   map.moves.push_back({axis, 1});
   map.starts[axis] = 0;
   return map;
+}
+
+IndexMap still_along_unit_axes(IndexMap map, const Dims& shape) {
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 1) map.moves[axis] = {};
+  }
+  return map;
+}
+
+bool is_one_to_one(const IndexMap& map, const Dims& shape) {
+  unsigned seen = 0;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 1) continue;
+    const int target = map.moves[axis].axis;
+    if (target < 0 || (seen >> target & 1) != 0) return false;
+    seen |= 1U << target;
+  }
+  return true;
+}
+
+int axis_leading_to(const IndexMap& map, int target) {
+  const auto* found = std::ranges::find(map.moves, target, &IndexMap::Move::axis);
+  return found == map.moves.end() ? -1 : static_cast<int>(found - map.moves.begin());
 }
 
 Dims strides_through(const IndexMap& map, const Layout& array) {

@@ -33,6 +33,15 @@ IndexMap composed(const IndexMap& first, const IndexMap& second);
 /// The map with one more axis in its first space, which alone moves along `axis`, from its start.
 IndexMap with_position(IndexMap map, int axis);
 
+/// Without the moves that a space of `shape` never makes, so that equal maps compare equal.
+IndexMap still_along_unit_axes(IndexMap map, const Dims& shape);
+
+/// Whether no two indices of a space lead to the same element, and every axis has one to itself.
+bool is_one_to_one(const IndexMap& map, const Dims& shape);
+
+/// The axis of a space that moves along `target`, or -1.
+int axis_leading_to(const IndexMap& map, int target);
+
 /// The bytes that each axis of the map's first space steps through `array`.
 Dims strides_through(const IndexMap& map, const Layout& array);
 /// The bytes from the array's origin to the space's.

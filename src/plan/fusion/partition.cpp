@@ -4,10 +4,9 @@
 
 #include <algorithm>
 
-#include "math/integers.hpp"
 #include "math/padding.hpp"
-#include "plan/elementwise/traits.hpp"
 #include "plan/fft/sweeps.hpp"
+#include "plan/fusion/graph_facts.hpp"
 #include "plan/fusion/problems.hpp"
 
 namespace tilewave::fusion {
@@ -18,47 +17,20 @@ using Role = Use::Role;
 
 /// Work, in cheap steps, that costs less to repeat than to store and read back.
 constexpr int light_work = 12;
-constexpr int costly_step = 16;
-constexpr int behind_a_core = 1 << 20;
-/// Every operand beside a transform has its strides among the kernel's arguments, whose size is limited.
-constexpr int most_side_axes = 7;
 
 double element_count(const Dims& shape) {
   return static_cast<double>(Layout{.shape = shape}.element_count());
-}
-
-/// Whether no two indices of a space lead to the same element, and every axis has one to itself.
-bool is_one_to_one(const IndexMap& map, const Dims& shape) {
-  unsigned seen = 0;
-  for (int axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] == 1) continue;
-    const int target = map.moves[axis].axis;
-    if (target < 0 || (seen >> target & 1) != 0) return false;
-    seen |= 1U << target;
-  }
-  return true;
-}
-
-/// The axis of a space that moves along `target`, or -1.
-int axis_leading_to(const IndexMap& map, int target) {
-  const auto* found = std::ranges::find(map.moves, target, &IndexMap::Move::axis);
-  return found == map.moves.end() ? -1 : static_cast<int>(found - map.moves.begin());
 }
 
 class Partitioner {
  public:
   Partitioner(const Nodes& nodes, std::span<const int> results)
       : nodes_(nodes),
+        facts_(nodes, results),
         uses_of_(nodes.list.size()),
-        readers_(nodes.list.size()),
         wanted_sums_(nodes.list.size(), -1),
         results_(results) {
     out_.result_of.assign(nodes.list.size(), -1);
-    for (const Node& node : nodes.list) work_.push_back(work_behind(node));
-    for (const int node : results) ++readers_[node];
-    for (int node = count() - 1; node >= 0; --node) {
-      for (const int argument : at(node).arguments) readers_[argument] += int{readers_[node] > 0};
-    }
   }
 
   Partition run() {
@@ -84,22 +56,6 @@ class Partitioner {
   const Node& at(int node) const { return nodes_.list[node]; }
   Region& region_of(int use) { return out_.regions[out_.uses[use].region]; }
 
-  /// The steps that one element of a node would cost again if its region were copied.
-  int work_behind(const Node& node) const {
-    if (node.as<Transform>() != nullptr || node.as<Product>() != nullptr) return behind_a_core;
-    if (!node.is_elementwise() && node.as<Reindex>() == nullptr) return 0;
-    const Apply* apply = node.as<Apply>();
-    const bool is_costly =
-        apply != nullptr && elementwise::traits_of(apply->operation).cost == elementwise::Cost::costly;
-    int work = is_costly ? costly_step : int{node.is_elementwise()};
-    bool has_core = false;
-    for (const int argument : node.arguments) {
-      work += work_[argument];
-      has_core |= work_[argument] == behind_a_core;
-    }
-    return has_core ? behind_a_core : std::min(work, behind_a_core - 1);
-  }
-
   void follow_views(int& node, IndexMap& map) const {
     for (; at(node).as<Reindex>() != nullptr; node = at(node).arguments[0])
       map = composed(map, at(node).as<Reindex>()->map);
@@ -107,9 +63,7 @@ class Partitioner {
 
   int add_use(int region, int node, IndexMap map, bool is_padded = false) {
     follow_views(node, map);
-    for (int axis = 0; axis < out_.regions[region].shape.size(); ++axis) {
-      if (out_.regions[region].shape[axis] == 1) map.moves[axis] = {};
-    }
+    map = still_along_unit_axes(map, out_.regions[region].shape);
     for (const int known : uses_of_[node]) {
       const Use& use = out_.uses[known];
       if (use.region == region && use.map == map && use.is_padded == is_padded) return known;
@@ -155,8 +109,8 @@ class Partitioner {
         std::ranges::none_of(uses, [&](int use) { return region_of(use).kind == Kind::operand; });
     const int only_use = is_free && uses.size() == 1 ? uses[0] : -1;
     if (what.is_elementwise()) {
-      for (const int use : is_free&& joins(node, uses) ? uses : std::vector{add_whole_kernel(node)})
-        make_step(use);
+      if (!is_free || !joins(node, uses)) return make_step(add_whole_kernel(node));
+      for (const int use : uses) make_step(use);
     } else if (what.as<Transform>() != nullptr) {
       if (only_use >= 0 && closes_round_trip(only_use)) return make_transform(only_use);
       make_transform(only_use >= 0 && ends_in_transform(only_use) ? only_use : add_whole_kernel(node));
@@ -165,7 +119,7 @@ class Partitioner {
                    node);
     } else if (what.as<Pad>() != nullptr) {
       only_use >= 0 && can_be_boundary(only_use) ? make_boundary(only_use) : add_pieces(node);
-    } else if (what.as<OverlapAdd>() != nullptr && joins_transformed_frames(node)) {
+    } else if (what.as<OverlapAdd>() != nullptr && facts_.joins_transformed_frames(node)) {
       add_join(node);
     } else if (what.as<LogSumExp>() != nullptr) {
       wanted_sums_[what.arguments[0]] = node;
@@ -196,11 +150,11 @@ class Partitioner {
       if (!has_room(region_of(use), growth, steps)) return false;
       evaluations += element_count(region_of(use).shape);
     }
-    if (work_[node] <= light_work) return true;
+    if (facts_.work_behind(node) <= light_work) return true;
     if (uses.size() > 1) return false;
     // A kernel of elementwise work alone waits for memory, so it can repeat a broadcast operand's work too.
     const Region& region = region_of(uses[0]);
-    const bool is_alone = region.kind == Kind::open && work_[out_.uses[region.root].node] != behind_a_core;
+    const bool is_alone = region.kind == Kind::open && !facts_.follows_a_core(out_.uses[region.root].node);
     return is_alone || evaluations <= element_count(at(node).layout.shape);
   }
 
@@ -219,26 +173,13 @@ class Partitioner {
 
   // Transforms and products.
 
-  /// The parts of a complex cosine or sine transform are rows of their own, so no region sees both.
-  bool takes_sides(int node) const {
-    const Layout& layout = at(node).layout;
-    return layout.rank() <= most_side_axes &&
-           !(is_trig(at(node).as<Transform>()->kind) && is_complex(layout.dtype));
-  }
-
-  bool runs_along_transform(int node, const IndexMap& map, const Dims& shape) const {
-    if (!takes_sides(node) || shape.size() > most_side_axes || !is_one_to_one(map, shape)) return false;
-    const int axis = axis_leading_to(map, at(node).as<Transform>()->axis);
-    return axis >= 0 && map.moves[axis].step == 1;
-  }
-
   bool can_take_core(int use) {
     return region_of(use).kind == Kind::open && region_of(use).leaves <= most_side_operands + 1;
   }
 
   bool ends_in_transform(int use) {
     return can_take_core(use) &&
-           runs_along_transform(out_.uses[use].node, out_.uses[use].map, region_of(use).shape);
+           facts_.runs_along_transform(out_.uses[use].node, out_.uses[use].map, region_of(use).shape);
   }
 
   bool ends_in_product(int use) {
@@ -255,20 +196,11 @@ class Partitioner {
     const Region& region = region_of(use);
     const Kernel& kernel = out_.kernels[region.kernel];
     if (region.kind != Kind::before || kernel.cores.size() > 1 || region.boundary >= 0) return false;
-    const Node& second = at(out_.uses[kernel.cores[0]].node);
-    const Transform& forward = *at(own.node).as<Transform>();
-    const Transform& inverse = *second.as<Transform>();
-    const bool is_pair = (forward.kind == fft::Kind::fft && inverse.kind == fft::Kind::ifft) ||
-                         (forward.kind == fft::Kind::rfft && inverse.kind == fft::Kind::irfft);
-    // A GPU runs a larger prime factor as a convolution of its own, whose spectrum is not the signal's.
-    const bool is_direct =
-        nodes_.device.is_cpu() || (forward.length >= 4 && largest_prime_factor(forward.length) <= 13);
-    const Layout& bins = at(own.node).layout;
-    return is_pair && is_direct && forward.length == inverse.length &&
-           bins.dtype == complex_of(second.layout.dtype) &&
-           runs_along_transform(own.node, own.map, region.shape) &&
-           own.map.moves[kernel.point_axis].axis == forward.axis &&
-           region.shape[kernel.point_axis] == bins.shape[forward.axis];
+    const int axis = at(own.node).as<Transform>()->axis;
+    return facts_.make_a_round_trip(own.node, out_.uses[kernel.cores[0]].node) &&
+           facts_.runs_along_transform(own.node, own.map, region.shape) &&
+           own.map.moves[kernel.point_axis].axis == axis &&
+           region.shape[kernel.point_axis] == at(own.node).layout.shape[axis];
   }
 
   /// Returns the kernel.
@@ -294,24 +226,7 @@ class Partitioner {
     Dims shape = region_of(use).shape;
     shape[axis] = std::min(at(argument).layout.shape[transform.axis],
                            takes_half_spectrum(transform.kind) ? transform.length / 2 + 1 : transform.length);
-    add_region(kernel, takes_sides(node) ? Kind::before : Kind::operand, shape, argument, map);
-  }
-
-  /// Whether an overlap-add only lays the rows of a transform end to end, which its kernel can do itself.
-  bool joins_transformed_frames(int node) const {
-    const auto& [axis, hop, start] = *at(node).as<OverlapAdd>();
-    int source = at(node).arguments[0];
-    const Dims& shape = at(source).layout.shape;
-    if (shape[axis + 1] != hop || start > 0 || start + shape[axis] * hop < at(node).layout.shape[axis])
-      return false;
-    IndexMap map = identity_map(shape.size());
-    for (; readers_[source] == 1 && at(source).as<Reindex>() != nullptr; source = at(source).arguments[0])
-      map = composed(map, at(source).as<Reindex>()->map);
-    for (int along = 0; along < shape.size(); ++along) {
-      if (shape[along] == 1) map.moves[along] = {};
-    }
-    return readers_[source] == 1 && at(source).as<Transform>() != nullptr &&
-           runs_along_transform(source, map, shape);
+    add_region(kernel, facts_.takes_sides(node) ? Kind::before : Kind::operand, shape, argument, map);
   }
 
   void add_join(int node) {
@@ -336,17 +251,11 @@ class Partitioner {
     return region.kind == Kind::before && region.boundary < 0 && has_room(region, 2, 1);
   }
 
-  /// Whether a node is zero where its leaves are.
-  bool is_cast_input(int node) const {
-    while (at(node).as<Cast>() != nullptr || at(node).as<Reindex>() != nullptr) node = at(node).arguments[0];
-    return at(node).as<Input>() != nullptr;
-  }
-
   void make_boundary(int use) {
     const Use own = out_.uses[use];
     const Pad& pad = *at(own.node).as<Pad>();
     const int argument = at(own.node).arguments[0];
-    const bool needs_mask = pad.mode == Padding::zeros && !is_cast_input(argument);
+    const bool needs_mask = pad.mode == Padding::zeros && !facts_.is_cast_input(argument);
     region_of(use).boundary = use;
     region_of(use).leaves += needs_mask ? 1 : -1;
     region_of(use).steps += int{needs_mask};
@@ -380,10 +289,9 @@ class Partitioner {
   }
 
   const Nodes& nodes_;
+  GraphFacts facts_;
   std::vector<std::vector<int>> uses_of_;
-  std::vector<int> readers_;
   std::vector<int> wanted_sums_;  // For an Attend, its LogSumExp.
-  std::vector<int> work_;
   std::span<const int> results_;
   Partition out_;
 };

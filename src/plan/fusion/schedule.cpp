@@ -1,6 +1,7 @@
 #include "plan/fusion/schedule.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 
 #include "core/layout.hpp"
@@ -87,7 +88,7 @@ class Scheduler {
     if (memory.is_number) return memory;
     const Dims strides = strides_through(map, memory.layout);
     // Frames overlap, but their samples are moved once.
-    double elements = is_padded ? impossible_count : 1;
+    double elements = is_padded ? std::numeric_limits<double>::infinity() : 1;
     for (int axis = 0; axis < shape.size(); ++axis)
       elements *= strides[axis] == 0 ? 1 : static_cast<double>(shape[axis]);
     const std::int64_t all =
@@ -322,8 +323,6 @@ class Scheduler {
     finish_rows(problem);
     return problem;
   }
-
-  static constexpr double impossible_count = 1e19;
 
   const Nodes& nodes_;
   std::span<const Layout> layouts_;
