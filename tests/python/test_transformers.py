@@ -129,6 +129,26 @@ def test_a_window_is_honoured_without_a_mask():
     assert_close(out.transpose(1, 2), torch.nn.functional.scaled_dot_product_attention(q, k, v, band))
 
 
+@at(TORCH, TORCH_GPU)
+def test_a_model_compiles_whole_with_its_mask(home):
+    home.require()
+    eager, ours = decoders("gemma2", home.device)
+    inputs = prompts(21, home.device)
+    real = inputs["attention_mask"].bool()
+    compiled = torch.compile(ours, fullgraph=True, dynamic=True, backend="eager")
+    assert_close(compiled(**inputs, use_cache=False).logits[real], eager(**inputs).logits[real])
+
+
+def test_a_forward_pass_may_record_gradients_but_a_backward_pass_is_an_error():
+    eager, ours = decoders("gpt_oss")
+    inputs = prompts(0)
+    with torch.enable_grad():
+        logits = ours(**inputs).logits
+        assert_close(logits, eager(**inputs).logits)
+        with pytest.raises(ValueError, match="no backward pass"):
+            logits.sum().backward()
+
+
 def test_autocast_is_followed():
     eager, ours = decoders("llama")
     inputs = prompts(0)
