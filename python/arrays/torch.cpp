@@ -64,8 +64,10 @@ class Torch final : public Framework {
   // The exchange API can allocate too, but what it returns cannot be resized and ignores record_stream.
   void allocate(const Layout& layout, nb::handle /*like*/, Operand& result) const override {
     // A tracer or another dispatch mode would see a result appear from nowhere.
-    if (!mode_count_.is_none() && PyObject_IsTrue(mode_count_().ptr()) == 1)
-      divert({"torch", "the result"}, "cannot be made under a dispatch mode");
+    for (const nb::object& is_watched : watchers_) {
+      if (!is_watched.is_none() && PyObject_IsTrue(is_watched().ptr()) == 1)
+        divert({"torch", "the result"}, "cannot be made under a tracer or a dispatch mode");
+    }
     const nb::object shape = tuple_of(layout.shape);
     const nb::object strides = tuple_of(layout.byte_strides, size_of(layout.dtype));
     const nb::handle dtype = dtypes_[static_cast<int>(layout.dtype)];
@@ -153,7 +155,8 @@ class Torch final : public Framework {
   nb::object forward_ad_ = nb::module_::import_("torch.autograd.forward_ad");
   nb::object current_level_ = checked(PyUnicode_InternFromString("_current_level"));
   nb::object dispatch_ = checked(PyUnicode_InternFromString("__torch_dispatch__"));
-  nb::object mode_count_ = optional_attribute(torch_, {"_C", "_len_torch_dispatch_stack"});
+  std::array<nb::object, 2> watchers_{optional_attribute(torch_, {"_C", "_len_torch_dispatch_stack"}),
+                                      optional_attribute(torch_, {"_C", "_is_tracing"})};
   nb::object is_wrapper_ = optional_attribute(torch_, {"_C", "_functorch", "is_functorch_wrapped_tensor"});
   nb::object requires_grad_ = checked(PyUnicode_InternFromString("requires_grad"));
   nb::object is_grad_enabled_ = torch_.attr("is_grad_enabled");

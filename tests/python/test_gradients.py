@@ -220,3 +220,12 @@ def test_a_fused_function_of_many_parts():
 def test_float32_matches_pytorch(home, case):
     home.require()
     assert_matches_pytorch(case.function, case, case.tensors(7, 301, home.device))
+
+
+@pytest.mark.gpu
+def test_a_number_on_the_cpu_beside_a_tensor_on_a_gpu():
+    TORCH_GPU.require()
+    x, gain = randn(5000, device="cuda").requires_grad_(), torch.tensor(3.0, requires_grad=True)
+    tw.fuse(lambda x, gain: x * tw.exp(gain))(x, gain).sum().backward()
+    torch.testing.assert_close(gain.grad, (x.sum() * gain.exp()).detach().float().cpu())
+    torch.testing.assert_close(x.grad, torch.full_like(x, math.exp(3)), rtol=1e-6, atol=0)

@@ -119,6 +119,38 @@ def test_torch_func(transform):
     torch.testing.assert_close(ours, theirs)
 
 
+@pytest.mark.parametrize("transform", [torch.func.grad, torch.func.vmap])
+def test_torch_func_compiles(transform):
+    def loss(x):
+        return tw.abs(tw.fft.rfft(x, tw.fft.next_fast_len(2 * x.shape[-1] - 1))).sum()
+
+    x = randn(3, 7)
+    compiled = torch.compile(transform(loss), fullgraph=True, dynamic=True, backend="aot_eager")
+    torch.testing.assert_close(compiled(x), transform(loss)(x))
+
+
+@pytest.mark.parametrize("requires_grad", [False, True])
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        lambda x: x[[0, 1]],
+        lambda x: x[torch.tensor([0, 1])],
+        lambda x: x[0, (0, 1)],
+        lambda x: x[True],
+        lambda x: x[x > 0],
+        lambda x: x.sum(),
+        lambda x: x.detach(),
+        lambda x: x if x > 0 else -x,
+        lambda x: np.asarray(x),
+        lambda x: x & x,
+        lambda x: tw.exp(x, out=x),
+    ],
+)
+def test_a_fused_function_is_refused_the_same_things_with_a_gradient(misuse, requires_grad):
+    with pytest.raises((TypeError, AttributeError), match=r"^tilewave\."):
+        tw.fuse(misuse)(randn(2, 2).requires_grad_(requires_grad))
+
+
 def test_a_linear_operation_saves_no_tensor_and_another_notices_a_change():
     x = leaf(4)
     y = x * 1

@@ -10,7 +10,7 @@ import tilewave as tw
 from homes import TORCH, TORCH_GPU, at
 from torch_cases import CASES, assert_matches_pytorch, each_case, randn, torch
 
-pytest.importorskip("tilewave.torch")
+tilewave_torch = pytest.importorskip("tilewave.torch")
 
 from torch._dynamo.testing import CompileCounterWithBackend
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -83,6 +83,32 @@ def test_inductor(home):
     compiled = torch.compile(lambda *x: case.function(*x), fullgraph=True, dynamic=True)
     for sizes in [(6, 24), (9, 41)]:
         assert_matches_pytorch(compiled, case, case.tensors(*sizes, device=home.device))
+
+
+def test_the_functions_with_pytorchs_signatures_compile():
+    def model(fft, attend, x):
+        mixed = fft.irfft2(fft.fftshift(fft.rfft(x, dim=2), dim=0), s=x.shape[-2:])
+        return attend(mixed, x[:, :2], x[:1, :2], is_causal=True, enable_gqa=True)
+
+    counter = CompileCounterWithBackend("aot_eager")
+    compiled = torch.compile(model, fullgraph=True, dynamic=True, backend=counter)
+    for batch, length in [(3, 9), (5, 20)]:
+        x = randn(batch, 4, length, 16, dtype=torch.float32)
+        result = compiled(tilewave_torch.fft, tilewave_torch.scaled_dot_product_attention, x)
+        torch.testing.assert_close(
+            result, model(torch.fft, torch.nn.functional.scaled_dot_product_attention, x)
+        )
+    assert counter.frame_count == 1
+
+
+def test_out_and_sizes_that_depend_on_data_compile():
+    def square_of_positives(x, out):
+        tw.multiply(x, 2, out=out)
+        return tw.pow(out[x > 0], 2)
+
+    x, out = randn(9), torch.empty(9, dtype=torch.float64)
+    result = torch.compile(square_of_positives, fullgraph=True, backend="aot_eager")(x, out)
+    torch.testing.assert_close((result, out), (4 * x[x > 0] ** 2, 2 * x))
 
 
 class Layer(torch.nn.Module):
@@ -181,8 +207,12 @@ def test_an_exported_program_runs_in_another_process(tmp_path, run_python):
     assert float(run_python(program)) == pytest.approx(layer.expected(torch.ones(9, 8).double()).sum().item())
 
 
-def test_a_tracer_of_real_tensors_sees_the_call():
-    traced = make_fx(lambda x: tw.fft.fft(x))(randn(8))
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize(
+    "trace", [lambda function, x: make_fx(function)(x), torch.jit.trace], ids=["fx", "jit"]
+)
+def test_a_tracer_of_real_tensors_sees_the_call(trace):
+    traced = trace(lambda x: tw.fft.fft(x), randn(8))
     torch.testing.assert_close(traced(randn(8, seed=1)), torch.fft.fft(randn(8, seed=1)))
 
 

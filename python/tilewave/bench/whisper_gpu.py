@@ -62,5 +62,5 @@ def cases() -> Iterator[Case]:
     if optional_module("transformers") is None:
         raise Unavailable("it needs the mel filters of transformers")
     for clips, mels in [(1, 80), (16, 80), (64, 80), (24, 128)]:
-        steps = (functools.partial(step, clips, mels) for step in (_set_up, _compile))
+        steps = functools.partial(_set_up, clips, mels), functools.partial(_compile, clips, mels)
         yield Case("Whisper's front end", f"{clips} x 30 s, {mels} mels", *steps)

@@ -1,6 +1,7 @@
 """Attention under PyTorch's name for it."""
 
 import math
+from typing import Literal
 
 import torch
 from torch.nn.attention.bias import CausalBias, CausalVariant
@@ -40,7 +41,7 @@ def scaled_dot_product_attention(
     """torch.nn.functional.scaled_dot_product_attention, without dropout and without a backward pass."""
     if dropout_p != 0:
         raise ValueError(f"{_NAME}: dropout_p must be 0, but is {dropout_p}")
-    causal: bool | str = "top_left" if is_causal else False
+    causal: bool | Literal["top_left"] = "top_left" if is_causal else False
     if attn_mask is not None and isinstance(attn_mask, CausalBias):
         if is_causal:
             raise ValueError(f"{_NAME}: a CausalBias cannot be given beside is_causal")

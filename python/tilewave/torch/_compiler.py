@@ -39,7 +39,18 @@ def _teach_operators() -> None:
     BuiltinVariable.call_function = call_function
 
 
+def _constant_fast_length(target: int, real: bool) -> int:
+    return _core.next_fast_len(target, real)
+
+
+def _next_fast_len(target: int, real: bool = False) -> int:
+    """No formula gives it, so a size that is a symbol becomes a constant."""
+    return _constant_fast_length(operator.index(target), real)
+
+
 def register() -> None:
+    torch.compiler.assume_constant_result(_constant_fast_length)
+    torch.compiler.substitute_in_graph(_core.next_fast_len)(_next_fast_len)
     for name, function in COMPUTING.items():
         torch.compiler.substitute_in_graph(getattr(_core, name), skip_signature_check=True)(function)
     torch.compiler.substitute_in_graph(_fuse.new_tracer)(lambda: _SHARED_TRACER)

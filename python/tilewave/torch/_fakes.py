@@ -41,7 +41,7 @@ def fake_results(arrays: list[torch.Tensor], numbers: Numbers, text: str) -> lis
     if any(isinstance(size, torch.SymInt) for size in sizes):
         remaining = iter(examples)
         shapes = program.evaluate(
-            [array.shape for array in arrays], numbers, lambda *step: shape_after(*step, next(remaining))
+            [array.shape for array in arrays], numbers, lambda *step: shape_after(next(remaining), *step)
         )
 
     results = []

@@ -14,6 +14,7 @@ OPS: dict[str, Any] = {}
 _LINEAR = {"add", "subtract", "negative", "conj", "real", "imag", "astype", *TRANSFORMS}
 _LINEAR_IN_ONE_TENSOR = {"multiply", "stft", "istft"}
 
+_is_transformed = torch._C._are_functorch_transforms_active
 _library = torch.library.Library("tilewave", "DEF")
 
 
@@ -109,15 +110,24 @@ def _differentiate(name: str, arrays: list[torch.Tensor], numbers: Numbers, text
     # torch.library.register_autograd would drop the tangents of forward mode without a word.
     is_recorded = torch.is_grad_enabled() and any(array.requires_grad for array in arrays)
     if is_recorded or forward_ad._current_level >= 0:
-        return Tilewave.apply(name, text, numbers, *arrays)
+        # Function.apply would first bind default arguments, which costs more than all the rest.
+        apply = Tilewave.apply if _is_transformed() else super(torch.autograd.Function, Tilewave).apply
+        return apply(name, text, numbers, *arrays)
     return Tilewave.forward(name, text, numbers, *arrays)
+
+
+def _call_transformed(name: str, arrays: list[torch.Tensor], numbers: Numbers, text: str) -> Any:
+    """torch.func's transforms know an autograd.Function only if they meet it before the dispatcher does."""
+    return Tilewave.apply(name, text, numbers, *arrays)
+
+
+torch.compiler.allow_in_graph(_call_transformed)
 
 
 def call(name: str, arrays: list[torch.Tensor], numbers: Numbers, text: str) -> Any:
     """The results of an op."""
-    # torch.func's transforms know an autograd.Function only if they meet it before the dispatcher does.
-    if not torch.compiler.is_dynamo_compiling() and torch._C._are_functorch_transforms_active():
-        return Tilewave.apply(name, text, numbers, *arrays)
+    if _is_transformed():
+        return _call_transformed(name, arrays, numbers, text)
     return OPS[name](arrays, *numbers, text)
 
 

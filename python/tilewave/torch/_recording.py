@@ -157,9 +157,19 @@ class Recorded:
     __lt__, __le__ = _step("less"), _step("less_equal")
     __gt__, __ge__ = _step("greater"), _step("greater_equal")
     __neg__, __abs__, __invert__ = _step("negative"), _step("abs"), _step("invert")
-    __getitem__, permute, swapaxes = _step("getitem"), _step("permute"), _step("swapaxes")
+    permute, swapaxes = _step("permute"), _step("swapaxes")
     conj = conjugate = _step("conj")
     real, imag, T = property(_step("real")), property(_step("imag")), property(_step("permute"))
+
+    def __getitem__(self, index: Any) -> Any:
+        for item in index if isinstance(index, tuple) else (index,):
+            if not (
+                item is None or item is Ellipsis or isinstance(item, (int, slice, torch.SymInt, np.integer))
+            ):
+                raise TypeError(
+                    "tilewave.fuse: a traced value is indexed by integers, slices, None and ... only"
+                )
+        return self.recording.add_step("getitem", (self, index), {})
 
     def __pos__(self) -> "Recorded":
         return self
@@ -203,6 +213,14 @@ class Recorded:
 
     def __bool__(self) -> NoReturn:
         raise TypeError("tilewave.fuse: a traced value has no contents, so Python cannot branch on it")
+
+    def __array__(self, *_args: Any, **_options: Any) -> NoReturn:
+        raise TypeError("tilewave.fuse: a traced value has no contents, so NumPy cannot take it")
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(
+            f"tilewave.fuse: a traced value has no attribute {name!r}; do that step outside the fused function"
+        )
 
     def __dlpack__(self, **_options: Any) -> NoReturn:
         """This is how an operation that is given one comes to call tilewave.torch."""

@@ -22,7 +22,7 @@ def example_of(number: Any) -> Any:
 
 def _shape_of(operand: Any) -> Shape:
     if isinstance(operand, torch.Size):
-        return operand
+        return tuple(operand)
     if isinstance(operand, tuple):
         return (len(operand), *(_shape_of(operand[0]) if operand else ()))
     return ()
@@ -108,7 +108,7 @@ def _view(name: str, shape: Shape, *options: Any) -> Any:
     return shape[::-1] if axes in (None, ()) else [shape[axis] for axis in _listed(axes)]
 
 
-def shape_after(name: str, arguments: list[Any], keywords: dict[str, Any], example: Any) -> Any:
+def shape_after(example: Any, name: str, arguments: list[Any], keywords: dict[str, Any]) -> Any:
     """A torch.Size, or a tuple of them. Arrays among the arguments are given as theirs."""
     if name in ELEMENTWISE or name in BOOLEAN_OPERATORS:
         return torch.broadcast_shapes(*map(_shape_of, arguments))
