@@ -1,6 +1,8 @@
 """Seeded random functions of tilewave's operations, which run fused or step by step."""
 
+import contextlib
 import functools
+import math
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -42,7 +44,8 @@ ROUGH = {
 }
 SHORT = [1, 2, 3, 4, 5, 8, 17]
 LONG = [1, 2, 7, 16, 30, 64, 83, 100, 128, 257, 360, 1024]
-MOST_ELEMENTS = 1 << 17
+MOST_ELEMENTS = 1 << 18
+REFUSALS = TypeError, ValueError, IndexError
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,8 @@ class RandomGraph:
         shape = [*self.random.choices(SHORT, k=self.random.randint(0, 2)), self.random.choice(extents)]
         if self.random.random() < 0.2:
             self.random.shuffle(shape)
+        while math.prod(shape) > MOST_ELEMENTS:
+            shape.remove(min(shape))
         self.input(shape, self.random.choice(DTYPES))
         while sum(isinstance(node, Step) for node in self.nodes) < length:
             latest = max(i for i, node in enumerate(self.nodes) if i == 0 or isinstance(node, Step))
@@ -142,12 +147,15 @@ class RandomGraph:
         if None in operands:
             return None
         arrays = [self.values[i] for i in operands]
+        with contextlib.suppress(*REFUSALS):  # Tracing gives the size without the memory.
+            if tw.fuse(lambda *x: function(*x).size)(*arrays) > MOST_ELEMENTS:
+                return None
         try:
             value = np.asarray(function(*arrays))
-        except (TypeError, ValueError, IndexError):
+        except REFUSALS:
             return None
         is_exact = is_exact and all(self.is_exact[i] for i in operands)
-        if value.size > MOST_ELEMENTS or not (is_exact or all(map(is_moderate, [value, *arrays]))):
+        if not (is_exact or all(map(is_moderate, [value, *arrays]))):
             return None
         if value.size > 4 and (value == value.flat[0]).all() and self.random.random() < 0.9:
             return None  # It would hide most mistakes before it.
