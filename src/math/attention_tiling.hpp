@@ -20,7 +20,8 @@ struct AttentionTiling {
   int teams = 1;      ///< In a block. Only teams of one warp have company.
   int stages = 1;     ///< The steps whose keys and values are in shared memory together.
   int query_stages = 1;
-  int resident = 1;  ///< The blocks that share a multiprocessor's registers.
+  int resident = 1;     ///< The blocks that share a multiprocessor's registers.
+  bool staged = false;  ///< Whether results may leave through shared memory, by tensor copies.
 
   constexpr bool uses_warpgroups() const { return method == AttentionMethod::warpgroups; }
   constexpr int warp_rows() const { return rows / warps; }
@@ -39,13 +40,14 @@ struct AttentionTiling {
   constexpr int query_bytes(int element_bytes) const { return bytes(rows, key_columns, element_bytes); }
   constexpr int key_bytes(int element_bytes) const { return bytes(keys, key_columns, element_bytes); }
   constexpr int value_bytes(int element_bytes) const { return bytes(keys, value_columns, element_bytes); }
+  constexpr int staging_bytes() const { return staged ? bytes(rows, value_columns, 2) : 0; }
 
   /// A launch whose tiles all have fewer steps than there are stages needs no room for the others.
   constexpr int shared_bytes(int element_bytes, int used_stages) const {
     const int team = query_stages * query_bytes(element_bytes) +
                      used_stages * (key_bytes(element_bytes) + value_bytes(element_bytes));
     // One unit is lost to alignment, and a little more holds barriers and descriptions of work.
-    return teams * team + unit + (uses_warpgroups() ? unit : unit / 2);
+    return teams * team + staging_bytes() + unit + (uses_warpgroups() ? unit : unit / 2);
   }
 
   bool operator==(const AttentionTiling&) const = default;

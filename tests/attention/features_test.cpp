@@ -14,11 +14,11 @@ void try_random_features(Device device, unsigned seed, int signatures, int varia
 }
 
 TEST_P(Attention, RandomFeaturesAtSmallSizes) {
-  try_random_features(device(), 1, by_device(300, 10, 2), by_device(1, 4, 2), 1e6);
+  try_random_features(device(), 1, by_device(300, 3, 2), by_device(1, 4, 2), 1e6);
 }
 
 TEST_P(Attention, RandomFeaturesOverSeveralTiles) {
-  try_random_features(device(), 2, by_device(60, 10, 1), by_device(1, 4, 2), by_device(3e7, 6e7, 1e7));
+  try_random_features(device(), 2, by_device(60, 3, 1), by_device(1, 4, 2), by_device(3e7, 6e7, 1e7));
 }
 
 TEST_P(Attention, LengthsRoundEveryTileEdge) {

@@ -84,6 +84,7 @@ struct Compiled {
   const char* name;
   Problem problem;
   GpuDescription gpu = hopper;
+  int stack_bytes = 0;
 };
 
 std::ostream& operator<<(std::ostream& out, const Compiled& kernel) { return out << kernel.name; }
@@ -92,7 +93,7 @@ class CompiledAttention : public testing::TestWithParam<Compiled> {};
 
 TEST_P(CompiledAttention, HasNoSpillsOrWarnings) {
   if (is_emulated() || !cuda::has_compiler()) GTEST_SKIP() << "this needs the real NVRTC";
-  const auto& [name, problem, gpu] = GetParam();
+  const auto& [name, problem, gpu, stack_bytes] = GetParam();
   const GpuPlan plan = choose_gpu_plan(problem, {}, gpu);
   const attention_kernel::Config config = cuda::config_of(problem, plan, {});
   std::vector sources{cuda::attention_source(config)};
@@ -100,7 +101,7 @@ TEST_P(CompiledAttention, HasNoSpillsOrWarnings) {
   if (plan.splits > 1) sources.push_back(cuda::merge_source(config));
   for (const cuda::KernelSource& source : sources) {
     const cuda::Compilation result = cuda::compile(source, gpu.architecture);
-    EXPECT_EQ(result.stack_bytes, 0) << plan.describe() << '\n' << result.log;
+    EXPECT_LE(result.stack_bytes, stack_bytes) << plan.describe() << '\n' << result.log;
     // The assembler reports serialised wgmma and an ignored setmaxnreg by numbers that start so.
     for (const char* word : {"warning", "C75"})
       EXPECT_EQ(result.log.find(word), std::string::npos) << result.log;
@@ -118,7 +119,8 @@ const Compiled compiled[] = {
     {"Paged256", problem_for(bfloat16, 256, 4096, 4096, Form::paged)},
     {"PagedDecode", problem_for(bfloat16, 128, 1, 4096, Form::paged)},
     {"Short32", problem_for(bfloat16, 32, 12, 49)},
-    {"Floats64", problem_for(float32, 64, 4096, 4096)},
+    // The next smaller tile spills nothing, but is a tenth slower.
+    {"Floats64", problem_for(float32, 64, 4096, 4096), hopper, 32},
     {"AmperePrefill128", problem_for(bfloat16, 128, 4096, 4096), ampere},
     {"AmpereMasked64", problem_for(float16, 64, 4096, 4096, Form::dense, boolean), ampere},
     {"AmperePrefill512", problem_for(float16, 512, 4096, 4096), ampere},

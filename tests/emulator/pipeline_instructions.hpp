@@ -61,15 +61,16 @@ struct NumberedBarrier {
   }
 };
 
-/// It lands as early as it may, which shows a stage that is filled before it was released.
-inline void copy_box(unsigned target, const void* opaque, const int (&origin)[4], unsigned barrier,
-                     unsigned rank) {
+/// Calls `visit(in shared memory, in global memory or null beyond the edges, bytes)` for each element of a
+/// box. Returns the box's bytes.
+template <class Visit>
+int for_each_in_box(unsigned shared, const void* opaque, const int (&origin)[4], unsigned rank,
+                    const Visit& visit) {
   const auto& map = *static_cast<const TensorMap*>(opaque);
   const size_t size = map.byte_strides[0];
-  const unsigned row_bytes = map.box[0] * size;
-  const unsigned rows = map.box[1] * map.box[2] * map.box[3];
-  if (target % 128 != 0 || origin[0] * size % 16 != 0) __trap();
-  for (unsigned index = 0; index < rows * map.box[0]; ++index) {
+  const unsigned count = map.box[0] * map.box[1] * map.box[2] * map.box[3];
+  if (shared % 128 != 0 || origin[0] * size % 16 != 0) __trap();
+  for (unsigned index = 0; index < count; ++index) {
     bool inside = true;
     size_t offset = 0;
     for (unsigned axis = 0, rest = index; axis < 4; rest /= map.box[axis++]) {
@@ -78,11 +79,36 @@ inline void copy_box(unsigned target, const void* opaque, const int (&origin)[4]
       inside = inside && at < map.extents[axis];
       offset += at * map.byte_strides[axis];
     }
-    unsigned char* to = shared_in_block(swizzled(target + index * size, row_bytes), rank);
-    for (size_t byte = 0; byte < size; ++byte) to[byte] = inside ? map.data[offset + byte] : 0;
+    visit(shared_in_block(swizzled(shared + index * size, map.box[0] * size), rank),
+          inside ? const_cast<unsigned char*>(map.data) + offset : nullptr, size);
   }
-  Barrier::at(barrier, rank).update(0, -static_cast<int>(rows * row_bytes));
+  return count * size;
 }
+
+/// It lands as early as it may, which shows a stage that is filled before it was released.
+inline void copy_box(unsigned target, const void* map, const int (&origin)[4], unsigned barrier,
+                     unsigned rank) {
+  const auto copy = [](unsigned char* to, const unsigned char* from, size_t bytes) {
+    for (size_t byte = 0; byte < bytes; ++byte) to[byte] = from != nullptr ? from[byte] : 0;
+  };
+  Barrier::at(barrier, rank).update(0, -for_each_in_box(target, map, origin, rank, copy));
+}
+
+/// A thread's tensor stores happen as late as they may, which shows a missing wait.
+struct StoreQueue {
+  static constexpr unsigned capacity = 8;
+  struct Store {
+    const void* map;
+    int origin[4];
+    unsigned source;
+  } stores[capacity];
+  unsigned count;
+
+  static StoreQueue& of_this_thread() {
+    static StoreQueue queues[1024];
+    return queues[threadIdx.x];
+  }
+};
 
 }  // namespace emulator
 
@@ -94,7 +120,7 @@ inline unsigned shared_address(const void* pointer) {
 }
 inline void* shared_pointer(unsigned address) { return emulator::shared_in_block(address); }
 
-template <int Bytes, bool Once = false>
+template <int Bytes>
 void copy_async(unsigned target, const void* source, int valid) {
   auto& queue = emulator::CopyQueue::of_this_thread();
   if ((target | reinterpret_cast<size_t>(source)) % Bytes != 0 || valid < 0 || valid > Bytes) __trap();
@@ -147,6 +173,24 @@ void copy_box(unsigned target, const void* map, int x, int y, int z, unsigned ba
 
 inline void copy_box(unsigned target, const void* map, int x, const int (&rest)[3], unsigned barrier) {
   emulator::copy_box(target, map, {x, rest[0], rest[1], rest[2]}, barrier, __clusterRelativeBlockRank());
+}
+
+inline void store_box(const void* map, int x, const int (&rest)[3], unsigned source) {
+  auto& queue = emulator::StoreQueue::of_this_thread();
+  if (queue.count == queue.capacity) __trap();
+  queue.stores[queue.count++] = {map, {x, rest[0], rest[1], rest[2]}, source};
+}
+
+inline void commit_stores() {}
+
+inline void wait_for_stores() {
+  const auto copy = [](const unsigned char* from, unsigned char* to, size_t bytes) {
+    if (to != nullptr) __builtin_memcpy(to, from, bytes);
+  };
+  for (auto& queue = emulator::StoreQueue::of_this_thread(); queue.count > 0;) {
+    const auto& store = queue.stores[--queue.count];
+    emulator::for_each_in_box(store.source, store.map, store.origin, __clusterRelativeBlockRank(), copy);
+  }
 }
 
 inline void arrive_at_barrier(int number, int threads) {

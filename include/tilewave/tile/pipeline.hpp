@@ -39,17 +39,18 @@ class Pipeline {
     }
   }
 
+  TW_TILE_INLINE void wait_until_free() const { ptx::wait_for_phase(emptied(stage_), parity_ ^ 1); }
+
   /// The producer waits until the current stage is free, and announces the bytes that will land in it.
   TW_TILE_INLINE Arrival acquire(int bytes) const {
-    ptx::wait_for_phase(emptied(stage_), parity_ ^ 1);
+    wait_until_free();
     ptx::arrive_expecting(filled(stage_), bytes);
     return {filled(stage_)};
   }
 
   /// The producer's last call. It keeps the block alive while other blocks may still signal to it.
   TW_TILE_INLINE void close() {
-    for (int i = 0; i < (Blocks > 1 ? Stages : 0); ++i, advance())
-      ptx::wait_for_phase(emptied(stage_), parity_ ^ 1);
+    for (int i = 0; i < (Blocks > 1 ? Stages : 0); ++i, advance()) wait_until_free();
   }
 
   /// A consumer waits until the current stage is filled.
@@ -112,6 +113,19 @@ TW_TILE_INLINE void copy_async(const Shared& target, int row, const TensorMap& m
     ptx::copy_box(target.base + target.plain_offset(row, column), &map, column, origin.values,
                   arrival.barrier);
 }
+
+/// The reverse: one thread starts to write a tile that is one box, less what lies beyond the map's edges. Its
+/// writers need `Warpgroup::publish_shared_writes` and a barrier first.
+template <AnySharedTile Shared>
+TW_TILE_INLINE void store_async(const TensorMap& map, Coordinates origin, const Shared& source) {
+  TW_TILE_UNROLL
+  for (int column = 0; column < Shared::columns; column += Shared::panel_columns)
+    ptx::store_box(&map, column, origin.values, source.base + source.plain_offset(0, column));
+  ptx::commit_stores();
+}
+
+/// Waits until this thread's stores have read their tiles, which must also outlive them.
+TW_TILE_INLINE void wait_for_stores() { ptx::wait_for_stores(); }
 
 /// Lets `Count` warpgroups, the first of their block, take turns at the tensor cores in a fixed order, so
 /// that one's products run while the others do scalar work. It uses the block's barriers from 1 to `Count`.

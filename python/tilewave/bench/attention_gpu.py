@@ -53,7 +53,7 @@ SHAPES = {
     "short, odd, float32, masked": "256,12,197,64; 4096,4,49,32; float16 8,8,4096,40; float32 4,16,2048,64; "
     "causal window=1024 2,16,8192,128; documents=7 2,16,8192,128",
     "decode": "1,32/8,4096,128 queries=1; 1,32/8,131072,128 queries=1; 64,32/8,4096,128 queries=1; "
-    "causal 8,32/8,16384,128 queries=4",
+    "8,32/8,16384,128 queries=4",
     "dense, other sizes": "2,24,3000,128; causal 3,28/4,6000,128; causal 8,20,2048,64; float16 32,16,512,64; "
     "2,16,5000,96; 2,8,3072,256; causal 1,8,1024,128",
     "short, odd, float32, masked, other sizes": "128,16,257,64; 64,12,577,64; 2048,6,64,32; 8192,8,16,64; "

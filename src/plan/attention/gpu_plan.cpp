@@ -20,11 +20,9 @@ std::int64_t reach(const Problem& problem, std::int64_t tile_queries) {
   return std::min(typical(problem, problem.keys), problem.before + problem.after + queries);
 }
 
-bool suits_tensor_copies(const Problem& problem, Alignments alignments) {
+bool suits_warpgroups(const Problem& problem, Alignments alignments) {
   const auto suits = [](const Strides& strides, int alignment, std::int64_t rows) {
-    const std::int64_t bits = strides.batch | strides.head | strides.row;
-    return alignment == 16 && strides.column == 2 && bits % 16 == 0 && bits >> 40 == 0 &&
-           (strides.row != 0 || rows == 1);
+    return suits_tensor_copies(strides, alignment) && (strides.row != 0 || rows == 1);
   };
   // A copy from a paged cache stays within a page, and one warp starts those of a step.
   return problem.keys > 0 && (problem.form != Form::paged || problem.page_size % 8 == 0) &&
@@ -35,7 +33,6 @@ bool suits_tensor_copies(const Problem& problem, Alignments alignments) {
 /// How many pieces of work the GPU runs at once.
 std::int64_t places_for(const Problem& problem, const AttentionTiling& tiling, const GpuDescription& gpu) {
   if (tiling.uses_warpgroups()) return gpu.multiprocessors;
-  constexpr int reserved_bytes = 1024;
   const int by_memory = gpu.shared_bytes_per_multiprocessor /
                         (tiling.shared_bytes(size_of(problem.type), tiling.stages) + reserved_bytes);
   const int by_registers = std::max(tiling.resident, 256 / tiling.threads());
@@ -46,11 +43,12 @@ std::int64_t places_for(const Problem& problem, const AttentionTiling& tiling, c
 int splits_for(const Problem& problem, const AttentionTiling& tiling, std::int64_t works, std::int64_t steps,
                const GpuDescription& gpu) {
   const std::int64_t places = places_for(problem, tiling, gpu);
-  // In steps: to start and end a work, and to merge.
+  // In steps: to start and end a work, to start a merge, and for each split that it reads.
   constexpr double start = 2;
   constexpr double merge = 3;
-  // Lone warps wait for memory, so those of a last wave that is not full run faster.
-  const double least_wave = tiling.warps == 1 ? 0.6 : 1;
+  constexpr double merged_split = 1.0 / 16;
+  // Lone warps wait for memory, which half of them can keep busy.
+  const double least_wave = tiling.warps == 1 ? 0.5 : 1;
   // Where lengths differ, some wait for the longest work.
   const double straggling = problem.kv_lengths || problem.form == Form::packed ? 0.25 : 0;
   const auto cost = [&](std::int64_t splits) {
@@ -59,11 +57,12 @@ int splits_for(const Problem& problem, const AttentionTiling& tiling, std::int64
     const double waves =
         static_cast<double>(full_waves) + (last_wave > 0 ? std::max(last_wave, least_wave) : 0);
     return (waves + straggling) * (static_cast<double>(ceil_div(steps, splits)) + start) +
-           (splits > 1 ? merge : 0);
+           (splits > 1 ? merge + merged_split * static_cast<double>(splits) : 0);
   };
   std::int64_t best = 1;
-  for (int waves = 1; waves <= 4 && steps > 1; ++waves) {
-    const std::int64_t most = std::clamp<std::int64_t>(waves * places / works, 1, steps);
+  for (const int half_waves : {1, 2, 4, 6, 8}) {
+    const std::int64_t most = std::min(half_waves * places / 2 / works, steps);
+    if (most < 2) continue;
     const std::int64_t splits = ceil_div(steps, ceil_div(steps, most));
     // The partial results of many rows cost memory and time that this does not count.
     if (cost(splits) < cost(best) * (tiling.warps == 1 ? 0.97 : 0.85)) best = splits;
@@ -72,6 +71,11 @@ int splits_for(const Problem& problem, const AttentionTiling& tiling, std::int64
 }
 
 }  // namespace
+
+bool suits_tensor_copies(const Strides& strides, int alignment) {
+  const std::int64_t bits = strides.batch | strides.head | strides.row;
+  return alignment == 16 && strides.column == 2 && bits % 16 == 0 && bits >> 40 == 0;
+}
 
 GpuPlan gpu_plan_for(const Problem& problem, const AttentionTiling& tiling, int tile_heads, int splits,
                      const GpuDescription& gpu) {
@@ -95,8 +99,6 @@ GpuPlan gpu_plan_for(const Problem& problem, const AttentionTiling& tiling, int 
   plan.row_tiles =
       is_packed ? problem.queries * tile_heads / tiling.rows + problem.batch + 2 : sequence_tiles;
   plan.units = is_packed ? sequence_units : problem.batch * sequence_units;
-  plan.reads_once =
-      tiling.rows <= 64 && !tiling.uses_warpgroups() && tile_heads == problem.group() && parts == 1;
 
   const bool is_uneven = problem.before < unlimited || problem.after < unlimited || problem.mask_type ||
                          problem.kv_lengths || is_packed;
@@ -125,7 +127,7 @@ GpuPlan choose_gpu_plan(const Problem& problem, Alignments alignments, const Gpu
   const int group = shares ? static_cast<int>(problem.group()) : 1;
   if (gpu.architecture == 90 && problem.type != DType::float32 &&
       std::max(problem.key_dim, problem.value_dim) <= widest_warpgroup_head &&
-      suits_tensor_copies(problem, alignments)) {
+      suits_warpgroups(problem, alignments)) {
     // One tensor copy brings whole queries.
     const int tile_heads = std::gcd(group, 64);
     if (const std::int64_t rows = queries * tile_heads; rows > 64) {

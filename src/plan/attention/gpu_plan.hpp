@@ -29,10 +29,12 @@ struct GpuPlan {
   std::int64_t works = 0;
   std::int64_t blocks = 0;
   bool draws_work = false;  ///< Whether persistent blocks take the next work once they are free, or in turn.
-  bool reads_once = false;  ///< Whether each key goes to one tile only.
 
   std::string describe() const;
 };
+
+/// Of an array of 16-bit elements, whose address has this alignment.
+bool suits_tensor_copies(const Strides& strides, int alignment);
 
 GpuPlan choose_gpu_plan(const Problem& problem, Alignments alignments, const GpuDescription& gpu);
 

@@ -30,10 +30,12 @@ AttentionTiling warpgroup_tiling(const Problem& problem, std::int64_t rows, std:
                            .value_columns = round_up(problem.value_dim, fragment),
                            .warps = tile_rows / fragment,
                            .stages = 4,
-                           .query_stages = 2};
+                           .query_stages = 2,
+                           .staged = problem.value_dim % 8 == 0};
     const auto fits = [&] { return tiling.shared_bytes(2, tiling.stages) <= hopper_shared_bytes; };
     while (!fits() && tiling.stages > 2) --tiling.stages;
     if (!fits()) tiling.query_stages = 1;
+    if (!fits()) tiling.staged = false;
     while (!fits()) tiling.keys -= fragment;
     return tiling;
   };
@@ -43,13 +45,14 @@ AttentionTiling warpgroup_tiling(const Problem& problem, std::int64_t rows, std:
   const bool is_plain = !problem.mask_type && problem.form != Form::paged;
   if (problem.value_dim > 160) return shaped(128, is_plain ? 80 : has_biases ? 32 : 64);
   if (problem.value_dim > 128) return shaped(128, has_biases ? 64 : 96);
-  AttentionTiling best = shaped(128, has_biases && problem.value_dim > 64 ? 96 : 128);
+  AttentionTiling best = shaped(128, !has_biases ? 128 : problem.value_dim > 64 ? 80 : 96);
   const auto consider = [&](const AttentionTiling& tiling) {
     if (cost_of(tiling, rows, keys) < cost_of(best, rows, keys)) best = tiling;
   };
   if (problem.value_dim <= 64 && problem.key_dim <= 64 && !has_biases) {
     if (is_plain) consider(shaped(128, 208));
-    consider(shaped(192, is_plain && problem.form == Form::dense ? 128 : 96));
+    consider(shaped(192, 128));
+    if (is_plain) consider(shaped(192, 96));
   }
   return best;
 }
@@ -71,18 +74,21 @@ AttentionTiling warp_tiling(const Signature& signature, std::int64_t rows, const
     tiling.stages = row_bytes <= 512 ? 3 : 2;
     tiling.teams = row_bytes <= 128 ? 2 : 1;
   } else {
-    // With 32 rows a warp reads each key from shared memory half as often, if it has the registers.
-    const bool is_tall = rows > 64 && tiling.value_columns * size <= 256;
-    tiling.warps = rows <= 32 ? 2 : 4;
-    tiling.rows = tiling.warps * (is_tall ? 32 : 16);
-    const bool is_crowded = is_tall && tiling.value_columns * size > 192;
+    // With 32 rows a warp reads each key from shared memory half as often, if it has the registers. In a
+    // short tile that leaves few warps, which pays only for narrow heads.
+    const int sum_bytes = tiling.value_columns * size;
+    const bool is_tall = rows > 64 ? sum_bytes <= 256 : rows > 32 && row_bytes <= 64;
+    tiling.rows = rows <= 32 ? 32 : rows > 64 && is_tall ? 128 : 64;
+    tiling.warps = tiling.rows / (is_tall ? 32 : 16);
+    const bool is_crowded = is_tall && sum_bytes > 192;
     const bool has_biases = signature.mask_type && signature.mask_type != DType::boolean;
-    tiling.keys = size == 4                                    ? (is_crowded ? 16 : 32)
-                  : row_bytes > 512 || (is_tall && has_biases) ? 32
-                  : is_crowded                                 ? 48
-                                                               : 64;
-    tiling.stages = is_tall || row_bytes > 256 ? 1 : 2;
-    tiling.resident = is_tall || size == 4 ? 2 : row_bytes <= 64 ? 5 : row_bytes <= 128 ? 4 : 2;
+    tiling.keys = size == 4 || row_bytes > 512 || (is_tall && has_biases) ? 32 : is_crowded ? 48 : 64;
+    const bool is_light =
+        size == 2 && row_bytes <= 128 && tiling.rows <= 64 && !(is_tall && signature.mask_type);
+    tiling.resident = (is_light ? 16 : 8) / tiling.warps;
+    // Tall warps on narrow heads or floats are short of registers rather than of copies in flight.
+    tiling.stages = is_tall && (size == 4 || row_bytes <= 128) ? 1 : 2;
+    if (tiling.resident * (bytes() + reserved_bytes) > gpu.shared_bytes_per_multiprocessor) tiling.stages = 1;
   }
   while (bytes() > gpu.shared_bytes_per_block) {
     if (tiling.stages > 1) {

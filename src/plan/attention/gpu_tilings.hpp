@@ -10,6 +10,9 @@
 
 namespace tilewave::attention_plan {
 
+/// The shared memory that the driver keeps for itself in each block.
+inline constexpr int reserved_bytes = 1024;
+
 /// The widest heads that warpgroups have the registers for.
 inline constexpr int widest_warpgroup_head = 256;
 

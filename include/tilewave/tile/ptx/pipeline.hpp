@@ -82,6 +82,16 @@ TW_TILE_INLINE void copy_box(unsigned target, const void* map, int x, const int 
       : "memory");
 }
 
+TW_TILE_INLINE void store_box(const void* map, int x, const int (&rest)[3], unsigned source) {
+  asm volatile(
+      "cp.async.bulk.tensor.4d.global.shared::cta.bulk_group [%0, {%1, %2, %3, %4}], [%5];" ::"l"(map),
+      "r"(x), "r"(rest[0]), "r"(rest[1]), "r"(rest[2]), "r"(source)
+      : "memory");
+}
+
+TW_TILE_INLINE void commit_stores() { asm volatile("cp.async.bulk.commit_group;" ::: "memory"); }
+TW_TILE_INLINE void wait_for_stores() { asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory"); }
+
 /// These two take the number of one of the block's 16 barriers, which opens once `threads` have come to it.
 TW_TILE_INLINE void wait_at_barrier(int number, int threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(number), "r"(threads) : "memory");

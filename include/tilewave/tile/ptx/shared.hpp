@@ -12,18 +12,11 @@ TW_TILE_INLINE unsigned shared_address(const void* pointer) {
 
 TW_TILE_INLINE void* shared_pointer(unsigned address) { return __cvta_shared_to_generic(address); }
 
-/// Copies the first `valid` of 4, 8 or 16 bytes, and fills the rest with zeros. Runs of 16 that are read
-/// `Once` are the first to leave the L2 cache.
-template <int Bytes, bool Once = false>
+/// Copies the first `valid` of 4, 8 or 16 bytes, and fills the rest with zeros.
+template <int Bytes>
 TW_TILE_INLINE void copy_async(unsigned target, const void* source, int valid) {
   const auto address = __cvta_generic_to_global(source);
-  if constexpr (Bytes == 16 && Once) {
-    unsigned long long policy;
-    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-    asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;" ::"r"(target),
-                 "l"(address), "r"(valid), "l"(policy)
-                 : "memory");
-  } else if constexpr (Bytes == 16) {
+  if constexpr (Bytes == 16) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target), "l"(address), "r"(valid)
                  : "memory");
   } else {

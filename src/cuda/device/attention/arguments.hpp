@@ -71,6 +71,8 @@ struct MappedArguments {
   tile::TensorMap q_map;  ///< Its axes are columns, heads, queries and the batch.
   tile::TensorMap k_map;  ///< Its axes, and v's, are columns, keys, heads and the batch or the pages.
   tile::TensorMap v_map;
+  tile::TensorMap out_map;  ///< As q's, with a box of one warp's rows.
+  bool has_out_map;
   int box_keys;  ///< What one copy from a paged cache moves.
   Arguments plain;
 };

@@ -70,6 +70,9 @@ TW_INLINE char* row_address(const Array& array, int batch, int head, int row) {
   return array.data + batch * array.batch + head * array.head + row * array.row;
 }
 
+/// A tensor map has one position along an axis that its array is broadcast on.
+TW_INLINE int along(long long stride, int position) { return stride != 0 ? position : 0; }
+
 /// An element of q, k or v.
 template <Config C, Access How>
 TW_INLINE Element<C.type> read_element(const Array& array, const char* row, int column) {

@@ -27,7 +27,6 @@ struct Config {
   /// Whether scores are scaled before their maximum is taken. Otherwise the scale, which must be positive, is
   /// folded into the exponential. That saves an instruction for each score, and leaves only 16-bit accuracy.
   bool scales_first = false;
-  bool reads_once = false;  ///< Whether each key is read by one tile only.
   bool misaligned = false;  ///< Whether the mask, lse or a table has elements at odd addresses.
   Access q, k, v, out;
 

@@ -21,11 +21,11 @@ TW_INLINE void exchange_pairs(tile::Chunk& chunk) {
   }
 }
 
-/// `pair(eighth)` gives this lane's results among each eight columns. All lanes call it, even if their row
-/// does not exist.
-template <Config C, class Pairs>
+/// Writes each lane's `index`-th row. All lanes call it, even if theirs does not exist.
+template <Config C>
 TW_INLINE void write_row(const Arguments& arguments, const Work& work, Row row, bool exists,
-                         const Pairs& pair) {
+                         const Sums<C>& results, int index) {
+  const auto pair = [&](int eighth) { return tile::pair_in_row(results, index, eighth); };
   using T = Element<C.type>;
   constexpr int eighths = C.tiling.value_columns / 8;
   const int lane = tile::lane_index() % 4;
@@ -56,32 +56,57 @@ TW_INLINE void write_row(const Arguments& arguments, const Work& work, Row row, 
   }
 }
 
-/// `first_row` is the warp's in the tile.
+/// Whether a lane's sums for a row may not all be finite. Their products take half the instructions that they
+/// would themselves.
 template <Config C>
-TW_INLINE void write_results(const Arguments& arguments, const Work& work, int first_row,
-                             const Softmax<C>& softmax, const Sums<C>& sums) {
-  const int rows = work.rows - work.row - first_row;
-  if (rows <= 0) return;
-  const auto denominators = softmax.denominators();
-  unsigned spoilt = 0;
+TW_INLINE bool is_spoilt(const Sums<C>& sums, int index, float factor) {
+  float probes[2] = {factor, 0};
   TW_UNROLL
-  for (int index = 0; index < denominators.count; ++index) {
-    const bool exists = denominators.row(index) < rows;
-    const Row row = row_of(arguments, work, first_row + denominators.row(index));
-    Denominator denominator = denominators.values[index];
-    const float factor = close<C>(arguments, work, row, denominator);
-    if (exists && tile::lane_index() % 4 == 0) write_denominator<C>(arguments, work, row, denominator);
-    // It stays zero while all that it meets is finite.
-    float probe = factor * 0;
-    write_row<C>(arguments, work, row, exists, [&](int eighth) {
-      const tile::Pair<float> pair = tile::pair_in_row(sums, index, eighth);
-      probe = __fmaf_rn(pair[0] + pair[1], 0, probe);
-      return tile::Pair<float>::of(pair[0] * factor, pair[1] * factor);
-    });
-    if (exists && probe != 0) spoilt |= 1U << denominators.row(index);
+  for (int eighth = 0; eighth < C.tiling.value_columns / 8; ++eighth) {
+    const tile::Pair<float> pair = tile::pair_in_row(sums, index, eighth);
+    probes[eighth % 2] = __fmaf_rn(pair[0], pair[1], probes[eighth % 2]);
+  }
+  return (probes[0] + probes[1]) * 0 != 0;
+}
+
+/// `first_row` is the warp's in the tile. `write_tile(results)` may write all its rows in a faster way, and
+/// says whether it did.
+template <Config C, class WriteTile>
+TW_INLINE void write_results(const Arguments& arguments, const Work& work, int first_row,
+                             const Softmax<C>& softmax, const Sums<C>& sums, const WriteTile& write_tile) {
+  using Factors = typename Softmax<C>::Values;
+  const int rows = work.rows - work.row - first_row;
+  const auto row_at = [&](int index) { return row_of(arguments, work, first_row + Factors::row(index)); };
+  const auto denominators = softmax.denominators();
+  Factors factors;
+  if (arguments.sinks.data != nullptr || arguments.lse.data != nullptr || is_split(arguments)) {
+    TW_UNROLL
+    for (int index = 0; index < Factors::count; ++index) {
+      Denominator denominator = denominators.values[index];
+      factors.values[index] = close<C>(arguments, work, row_at(index), denominator);
+      if (Factors::row(index) < rows && tile::lane_index() % 4 == 0)
+        write_denominator<C>(arguments, work, row_at(index), denominator);
+    }
+  } else {
+    TW_UNROLL
+    for (int index = 0; index < Factors::count; ++index)
+      factors.values[index] = inverse_of<C>(denominators.values[index]);
   }
 
-  if (__any_sync(tile::all_lanes, spoilt != 0) == 0) return;
+  unsigned spoilt = 0;
+  TW_UNROLL
+  for (int index = 0; index < Factors::count; ++index)
+    spoilt |= is_spoilt<C>(sums, index, factors.values[index]) && Factors::row(index) < rows
+                  ? 1U << Factors::row(index)
+                  : 0;
+  const bool needs_repair = __any_sync(tile::all_lanes, spoilt != 0) != 0;
+  const Sums<C> results = tile::map_rows([](float sum, float factor) { return sum * factor; }, sums, factors);
+  if (rows <= 0 || (!needs_repair && write_tile(results))) return;
+  TW_UNROLL
+  for (int index = 0; index < Factors::count; ++index)
+    write_row<C>(arguments, work, row_at(index), Factors::row(index) < rows, results, index);
+
+  if (!needs_repair) return;
   __syncwarp();
   TW_ROLLED
   for (int row = 0; row < C.tiling.warp_rows(); ++row) {

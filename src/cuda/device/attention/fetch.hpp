@@ -16,7 +16,7 @@ struct SourceRows {
   int columns;
 };
 
-template <Config C, int Bytes, int Columns, bool Once, class Shared, class Source>
+template <Config C, int Bytes, int Columns, class Shared, class Source>
 TW_INLINE void fetch_asynchronously(const Shared& target, const Source& source, unsigned thread) {
   constexpr int size = size_of(C.type);
   constexpr int row_threads = Shared::panel_bytes / Bytes;
@@ -49,20 +49,20 @@ TW_INLINE void fetch_asynchronously(const Shared& target, const Source& source, 
         const int bytes = left >= Shared::panel_columns
                               ? Bytes
                               : max(min((left - static_cast<int>(first_column)) * size, Bytes), 0);
-        tile::ptx::copy_async<Bytes, Once>(start + target.plain_offset(row / 8 * 8, column),
-                                           addresses[i] + column * size, row < rows ? bytes : 0);
+        tile::ptx::copy_async<Bytes>(start + target.plain_offset(row / 8 * 8, column),
+                                     addresses[i] + column * size, row < rows ? bytes : 0);
       }
     }
   }
 }
 
 /// A team starts to fill the first `Columns` of a tile, with zeros where the source has nothing.
-template <Config C, Access How, int Columns, bool Once, class Shared, class Source>
+template <Config C, Access How, int Columns, class Shared, class Source>
 TW_INLINE void fetch(const Shared& target, const Source& source) {
   constexpr int threads = C.tiling.warps * tile::warp_lanes;
   const unsigned thread = threadIdx.x % threads;
   if constexpr (How.dense && How.alignment >= 4) {
-    fetch_asynchronously<C, How.alignment, Columns, Once>(target, source, thread);
+    fetch_asynchronously<C, How.alignment, Columns>(target, source, thread);
   } else {
     constexpr int batch = 8;
     TW_ROLLED

@@ -10,8 +10,9 @@ namespace tilewave::attention_kernel {
 /// What turns the sums over a denominator into results.
 template <Config C>
 TW_INLINE float inverse_of(Denominator denominator) {
-  if (denominator.total == 0) return 0;
-  return C.type == DType::float32 ? 1 / denominator.total : scalar::rough_quotient(1.0F, denominator.total);
+  const float total = denominator.total;
+  const float inverse = C.type == DType::float32 ? 1 / total : scalar::rough_quotient(1.0F, total);
+  return total == 0 ? 0 : inverse;
 }
 
 /// Adds a row's sink to its denominator, and returns what turns its sums into results.

@@ -18,7 +18,7 @@ TW_INLINE float scaled(const Arguments& arguments, float product) {
 }
 
 /// Makes the scores of a warp's rows for one step. It is made before their products are ready, so that it can
-/// fetch the bits of the mask meanwhile.
+/// find the hidden ones meanwhile.
 template <Config C>
 class Scorer {
  public:
@@ -26,15 +26,35 @@ class Scorer {
   TW_INLINE Scorer(const Arguments& arguments, const Work& work, int first_row, Step step)
       : arguments_(arguments), work_(work), first_row_(first_row), step_(step) {
     TW_UNROLL
-    for (int index = 0; index < Words::count; ++index) surveyed_.values[index] = ~0U;
+    for (int i = 0; i < Words::count * ceil_div(words, 4); ++i)
+      shown_[i / Words::count].values[i % Words::count] = ~0U;
     if (!C.has_mask || !step.is(Step::masked) || quad_lane() >= words) return;
     const long long first = (work.surveyed + step.key / C.tiling.keys) * C.tiling.rows + first_row;
     TW_UNROLL
     for (int index = 0; index < Words::count; ++index)
-      surveyed_.values[index] = arguments.survey.bits[(first + Words::row(index)) * words + quad_lane()];
+      shown_[0].values[index] = arguments.survey.bits[(first + Words::row(index)) * words + quad_lane()];
   }
 
-  /// Hidden scores become -infinity, whatever they were.
+  /// Each of a row's four lanes works out one word of its bits, and then picks its own bits from all four.
+  TW_INLINE void find_hidden() {
+    if (!step_.is(Step::masked | Step::cut)) return;
+    TW_UNROLL
+    for (int index = 0; index < Words::count; ++index) {
+      const KeyRange window = window_of(arguments_, work_, row(index).query);
+      TW_UNROLL
+      for (int first = 0; first < words; first += 4) {
+        const int key = step_.key + 32 * (first + quad_lane());
+        unsigned& own = shown_[first / 4].values[index];
+        const unsigned bits = own & lowest_bits(max(window.end, 0) - key) & ~lowest_bits(window.begin - key);
+        own = 0;
+        TW_UNROLL
+        for (int word = 0; word < min(words - first, 4); ++word)
+          own |= (__shfl_sync(tile::all_lanes, bits, word, 4) >> 2 * quad_lane() & 0x03030303) << 2 * word;
+      }
+    }
+  }
+
+  /// Follows `find_hidden`. Hidden scores become -infinity, whatever they were.
   TW_INLINE void apply(Scores<C>& scores) const {
     if constexpr (C.scales_first)
       scores = tile::map([&](float x) { return scaled<C>(arguments_, x); }, scores);
@@ -53,26 +73,14 @@ class Scorer {
 
   TW_INLINE Row row(int index) const { return row_of(arguments_, work_, first_row_ + Words::row(index)); }
 
-  /// Each of a row's four lanes works out one word of its bits, and then picks its own bits from all four.
   TW_INLINE void hide(Scores<C>& scores) const {
     TW_UNROLL
     for (int index = 0; index < Words::count; ++index) {
-      const KeyRange window = window_of(arguments_, work_, row(index).query);
       TW_UNROLL
-      for (int first = 0; first < words; first += 4) {
-        const int key = step_.key + 32 * (first + quad_lane());
-        const unsigned shown = surveyed_.values[index] & lowest_bits(max(window.end, 0) - key) &
-                               ~lowest_bits(window.begin - key);
-        unsigned own = 0;
-        TW_UNROLL
-        for (int word = 0; word < min(words - first, 4); ++word)
-          own |= (__shfl_sync(tile::all_lanes, shown, word, 4) >> 2 * quad_lane() & 0x03030303) << 2 * word;
-        TW_UNROLL
-        for (int i = 0; i < 32; ++i) {
-          const int eighth = 4 * (first + i % 8 / 2) + i / 8;
-          if (eighth < eighths && (own >> i & 1) == 0)
-            tile::pair_in_row(scores, index, eighth).values[i % 2] = minus_infinity;
-        }
+      for (int i = 0; i < 32 * ceil_div(words, 4); ++i) {
+        const int eighth = i / 32 * 16 + i % 8 / 2 * 4 + i % 32 / 8;
+        if (eighth < eighths && (shown_[i / 32].values[index] >> i % 32 & 1) == 0)
+          tile::pair_in_row(scores, index, eighth).values[i % 2] = minus_infinity;
       }
     }
   }
@@ -80,10 +88,14 @@ class Scorer {
   TW_INLINE void add_biases(Scores<C>& scores) const {
     using Pair = tile::Pair<Element<C.mask_type>>;
     const Array& mask = arguments_.mask;
+    const int last = arguments_.keys - 1;
     const auto add = [&](const auto& read_pair) {
       TW_UNROLL
       for (int index = 0; index < Words::count; ++index) {
         const char* entries = row_address(mask, work_, row(index));
+        // Each lane of the row asks for a quarter of the next step's.
+        const int next = step_.key + C.tiling.keys + quad_lane() * (C.tiling.keys / 4);
+        tile::ptx::prefetch(entries + min(next, last) * mask.column);
         TW_UNROLL
         for (int eighth = 0; eighth < eighths; ++eighth) {
           const tile::Pair<float> biases = read_pair(entries, step_.key + 2 * quad_lane(), 8 * eighth);
@@ -95,7 +107,6 @@ class Scorer {
         }
       }
     };
-    const int last = arguments_.keys - 1;
     const long long bits = reinterpret_cast<long long>(mask.data) | mask.batch | mask.head | mask.row;
     if (mask.column == sizeof(Pair) / 2 && bits % sizeof(Pair) == 0 &&
         step_.key + C.tiling.keys - 1 <= last) {
@@ -114,7 +125,7 @@ class Scorer {
   const Work& work_;
   int first_row_;
   Step step_;
-  Words surveyed_;
+  Words shown_[ceil_div(words, 4)];
 };
 
 }  // namespace tilewave::attention_kernel

@@ -35,15 +35,21 @@ class Steps {
 
   /// After the last, it gives steps that do not exist.
   TW_INLINE Step next() {
-    const unsigned flags = C.has_mask ? skip_hidden() : left_.begin < left_.end ? unsigned{Step::exists} : 0;
+    const unsigned flags = peek();
     if (flags == 0) return {};
     const int key = left_.begin;
     left_.begin += width;
     return {key, key < open_.begin || key + width > open_.end ? flags | Step::cut : flags};
   }
 
+  TW_INLINE bool has_more() { return peek() != 0; }
+
  private:
   static constexpr int width = C.tiling.keys;
+
+  TW_INLINE unsigned peek() {
+    return C.has_mask ? skip_hidden() : left_.begin < left_.end ? unsigned{Step::exists} : 0;
+  }
 
   /// Each lane holds the flags of one step, so a read serves 32 of them.
   TW_INLINE unsigned skip_hidden() {

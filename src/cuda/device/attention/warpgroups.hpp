@@ -4,7 +4,7 @@
 #pragma once
 
 #include "cuda/device/attention/epilogue.hpp"
-#include "cuda/device/attention/producer.hpp"
+#include "cuda/device/attention/producers.hpp"
 #include "cuda/device/block.hpp"
 #include "cuda/device/sequence.hpp"
 
@@ -26,10 +26,35 @@ TW_INLINE void clear_rows(const Shared& values, int first) {
   Warpgroup::publish_shared_writes();
 }
 
+/// Hands a warp's results to the copy engine if it can write them, which frees the warp much sooner.
 template <Config C>
-TW_INLINE void consume(const Arguments& arguments, Channels<C> channels, int warp) {
+TW_INLINE bool stage_results(const MappedArguments& maps, const Work& work, int first_row, unsigned staging,
+                             const Sums<C>& results) {
+  constexpr int rows = C.tiling.warp_rows();
+  using Staging = Padded<C, rows, C.tiling.value_columns>;
+  // A map knows nothing of where a packed sequence ends.
+  if (!C.tiling.staged || !maps.has_out_map || (C.packed && work.row + first_row + rows > work.rows))
+    return false;
+  const Staging own{staging + first_row / rows * Staging::bytes};
+  const tile::Coordinates origin = coordinates_of(maps.plain.out, work, row_of(maps.plain, work, first_row));
+  tile::wait_for_stores();
+  __syncwarp();
+  tile::store(unpadded<C.tiling.value_columns>(own), results);
+  Warpgroup::publish_shared_writes();
+  __syncwarp();
+  if (tile::elect_lane()) tile::store_async(maps.out_map, origin, own);
+  return true;
+}
+
+template <Config C>
+TW_INLINE void consume(const MappedArguments& maps, Channels<C> channels, int warp) {
   constexpr AttentionTiling tiling = C.tiling;
-  auto& [stages, messages, queries, keys, values] = channels;
+  const Arguments& arguments = maps.plain;
+  const Stages<C> stages = channels.stages;
+  const Messages& messages = channels.messages;
+  auto& queries = channels.queries;
+  auto& keys = channels.keys;
+  auto& values = channels.values;
   const int warpgroup = warp / Warpgroup::warps;
   const int first_row = warp * tiling.warp_rows();
   const tile::Turns<tiling.warps / Warpgroup::warps> turns(warpgroup);
@@ -50,7 +75,7 @@ TW_INLINE void consume(const Arguments& arguments, Channels<C> channels, int war
       queries.wait();
       ++works;
     }
-    const Scorer<C> scorer(arguments, messages.works[(works - 1) % Messages::count], first_row, step);
+    Scorer<C> scorer(arguments, messages.works[(works - 1) % Messages::count], first_row, step);
     if (previous.is(Step::overhangs)) {
       values.wait();
       clear_rows(stages.values(values.stage()), previous_work.length - previous.key);
@@ -70,6 +95,7 @@ TW_INLINE void consume(const Arguments& arguments, Channels<C> channels, int war
     Warpgroup::commit();
     turns.pass();
 
+    scorer.find_hidden();
     Warpgroup::wait<1>(scores);
     keys.release(keys.stage());
     keys.advance();
@@ -92,7 +118,11 @@ TW_INLINE void consume(const Arguments& arguments, Channels<C> channels, int war
     }
     weights = tile::cast<Element<C.type>>(scores);
     if (step.is(Step::first)) {
-      if (previous.is(Step::exists)) write_results<C>(arguments, previous_work, first_row, finished, sums);
+      const auto stage = [&](const Sums<C>& results) {
+        return stage_results<C>(maps, previous_work, first_row, channels.staging, results);
+      };
+      if (previous.is(Step::exists))
+        write_results<C>(arguments, previous_work, first_row, finished, sums, stage);
       if (!step.is(Step::exists)) break;
       tile::clear(sums);
     } else {
@@ -101,6 +131,7 @@ TW_INLINE void consume(const Arguments& arguments, Channels<C> channels, int war
     previous = step;
   }
   turns.close();
+  tile::wait_for_stores();
 }
 
 template <Config C>
@@ -114,15 +145,16 @@ TW_INLINE void warpgroups(const MappedArguments& arguments) {
   const Channels<C> channels{tile::SharedArena(shared_memory())};
   take_turn_in_stream();
 
-  // The producer needs more registers to follow a mask or a table, and the warpgroups get the rest.
   constexpr int groups = C.tiling.warps / Warpgroup::warps;
-  constexpr int kept = C.has_mask || C.packed || C.paged ? 56 : groups == 2 ? 40 : 32;
+  constexpr int kept = groups == 2 ? 40 : 32;
   if (warp >= C.tiling.warps) {
     Warpgroup::shrink_registers<kept>();
-    if (warp == C.tiling.warps) Producer<C>(arguments, channels).run();
+    if (warp == C.tiling.warps) schedule_work<C>(arguments, channels);
+    if (warp == C.tiling.warps + 1) stream<C, true>(arguments, channels);
+    if (warp == C.tiling.warps + 2) stream<C, false>(arguments, channels);
   } else {
     Warpgroup::grow_registers<((groups == 2 ? 504 : 512) - kept) / groups>();
-    consume<C>(arguments.plain, channels, warp);
+    consume<C>(arguments, channels, warp);
   }
 }
 

@@ -21,7 +21,7 @@ class Loader {
     const auto address = [&](int row) {
       return row_address(arguments_.q, work_, row_of(arguments_, work_, row));
     };
-    fetch<C, C.q, C.tiling.key_columns, false>(
+    fetch<C, C.q, C.tiling.key_columns>(
         stages_.queries(0),
         SourceRows<false, decltype(address)>{arguments_.q, address, work_.rows - work_.row, C.key_dim});
   }
@@ -52,9 +52,8 @@ class Loader {
       const auto address = [&](int row) {
         return key_address<C>(arguments_, array, work_, step.key + row) + column * array.column;
       };
-      fetch<C, How, Columns, C.reads_once>(
-          target,
-          SourceRows<!C.paged, decltype(address)>{array, address, work_.keys.end - step.key, dim - column});
+      fetch<C, How, Columns>(target, SourceRows<!C.paged, decltype(address)>{
+                                         array, address, work_.keys.end - step.key, dim - column});
     }
     tile::commit_copies();
   }
@@ -100,12 +99,13 @@ TW_INLINE void warps(const Arguments& arguments) {
   tile::clear(sums);
   TW_ROLLED
   for (int stage = 0; coming[0].is(Step::exists); stage = stage + 1 == depth ? 0 : stage + 1) {
-    const Scorer<C> scorer(arguments, kept, first_row, coming[0]);
+    Scorer<C> scorer(arguments, kept, first_row, coming[0]);
     loader.wait();
     loader.fetch_values(coming[depth - 1], stage == 0 ? depth - 1 : stage - 1);
     Scores<C> scores;
     tile::clear(scores);
     add_product(scores, queries, tile::transposed(unpadded<tiling.key_columns>(stages.keys(stage))));
+    scorer.find_hidden();
     scorer.apply(scores);
 
     TW_UNROLL
@@ -117,7 +117,7 @@ TW_INLINE void warps(const Arguments& arguments) {
     add_product(sums, tile::cast<Element<C.type>>(scores),
                 unpadded<tiling.value_columns>(stages.values(stage)));
   }
-  write_results<C>(arguments, kept, first_row, softmax, sums);
+  write_results<C>(arguments, kept, first_row, softmax, sums, [](const Sums<C>&) { return false; });
 }
 
 }  // namespace tilewave::attention_kernel

@@ -46,6 +46,11 @@ TW_INLINE char* row_address(const Array& array, const Work& work, Row row) {
   return row_address(array, work.batch, row.head, work.query_offset + row.query);
 }
 
+/// In the tensor map of q or out.
+TW_INLINE tile::Coordinates coordinates_of(const Array& array, const Work& work, Row row) {
+  return {row.head, work.query_offset + row.query, along(array.batch, work.batch)};
+}
+
 /// Those of the work's keys that the window leaves to a query. The range may be empty or reversed.
 TW_INLINE KeyRange window_of(const Arguments& arguments, const Work& work, int query) {
   const int own = work.own_key + query;

@@ -75,12 +75,21 @@ attention_kernel::MappedArguments with_tensor_maps(const attention_kernel::Argum
         {axis(is_paged ? problem.page_size : problem.keys, array.row, box_keys),
          axis(problem.kv_heads, array.head), axis(is_paged ? arguments.pages : problem.batch, array.batch)});
   };
-  return {.q_map = map(arguments.q, problem.key_dim,
-                       {axis(problem.heads, problem.q.head, plan.tile_heads),
-                        axis(problem.queries, problem.q.row, plan.tiling.rows / plan.tile_heads),
-                        axis(problem.batch, problem.q.batch)}),
+  const auto by_queries = [&](const attention_kernel::Array& array, int dim, int rows) {
+    const int heads = std::min(plan.tile_heads, rows);
+    return map(array, dim,
+               {axis(problem.heads, array.head, heads), axis(problem.queries, array.row, rows / heads),
+                axis(problem.batch, array.batch)});
+  };
+  const bool has_out_map =
+      plan.tiling.staged && plan.splits == 1 &&
+      suits_tensor_copies(problem.out, alignment_of(reinterpret_cast<std::uintptr_t>(arguments.out.data)));
+  return {.q_map = by_queries(arguments.q, problem.key_dim, plan.tiling.rows),
           .k_map = by_keys(arguments.k, problem.key_dim),
           .v_map = by_keys(arguments.v, problem.value_dim),
+          .out_map = has_out_map ? by_queries(arguments.out, problem.value_dim, plan.tiling.warp_rows())
+                                 : tile::TensorMap{},
+          .has_out_map = has_out_map,
           .box_keys = box_keys,
           .plain = arguments};
 }

@@ -79,7 +79,6 @@ Config config_of(const Problem& problem, const GpuPlan& plan, const AttentionAdd
                 .has_mask = problem.mask_type.has_value(),
                 .mask_type = problem.mask_type.value_or(DType::boolean),
                 .has_softcap = problem.has_softcap,
-                .reads_once = plan.reads_once,
                 .misaligned = has_misaligned_entries(problem, addresses),
                 .q = access_of(addresses.q, problem.q, problem.key_dim, size),
                 .k = access_of(addresses.k, problem.k, problem.key_dim, size),

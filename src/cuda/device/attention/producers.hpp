@@ -1,0 +1,143 @@
+// The three warps that feed warpgroups: one finds the block's work and fetches its queries, one streams the
+// keys and one the values. Each waits only for room for its own tiles.
+#pragma once
+
+#include "cuda/device/attention/steps.hpp"
+
+namespace tilewave::attention_kernel {
+
+/// A work is written before its queries are fetched, and a step before its keys. The writers are never so far
+/// ahead that they could overwrite an entry that is still needed.
+struct Messages {
+  static constexpr unsigned count = 8;
+
+  Work works[count];
+  Step steps[count];
+};
+
+/// Each thread has its own, which keeps its places in the rings.
+template <Config C>
+struct Channels {
+  static_assert(C.tiling.stages + 3 <= Messages::count && C.tiling.query_stages + 4 <= Messages::count);
+
+  TW_INLINE explicit Channels(tile::SharedArena arena)
+      : stages(arena.take_bytes(Stages<C>::bytes(C.tiling.stages))),
+        staging(arena.take_bytes(C.tiling.staging_bytes())),
+        messages(*static_cast<Messages*>(tile::ptx::shared_pointer(arena.take_bytes(sizeof(Messages), 16)))),
+        works(arena, 2),
+        queries(arena, C.tiling.warps),
+        keys(arena, C.tiling.warps),
+        values(arena, C.tiling.warps) {}
+
+  Stages<C> stages;
+  unsigned staging;
+  Messages& messages;
+  tile::Pipeline<1> works;  ///< To the two warps that stream.
+  tile::Pipeline<C.tiling.query_stages> queries;
+  tile::Pipeline<C.tiling.stages> keys;
+  tile::Pipeline<C.tiling.stages> values;
+};
+
+/// The last work that it passes on is one that does not exist.
+template <Config C>
+TW_INLINE void schedule_work(const MappedArguments& maps, Channels<C> channels) {
+  const Arguments& arguments = maps.plain;
+  const Schedule& schedule = arguments.schedule;
+  unsigned count = 0;
+  TW_ROLLED
+  for (unsigned index = blockIdx.x;;) {
+    const Work work = index < schedule.count ? locate<C>(arguments, index) : Work{};
+    if (work.exists() || index >= schedule.count) {
+      if (tile::elect_lane()) {
+        channels.messages.works[count % Messages::count] = work;
+        channels.works.acquire(0);
+        if (work.exists()) {
+          tile::copy_async(channels.stages.queries(channels.queries.stage()), 0, maps.q_map,
+                           coordinates_of(arguments.q, work, row_of(arguments, work, 0)),
+                           channels.queries.acquire(QueryTile<C>::bytes));
+        }
+      }
+      if (!work.exists()) return;
+      __syncwarp();
+      ++count;
+      channels.works.advance();
+      channels.queries.advance();
+    }
+    if (schedule.taken != nullptr) {
+      // Work is drawn only as the last runs out, so that it goes to whoever is free.
+      channels.works.wait_until_free();
+      if (tile::lane_index() == 0) index = atomicAdd(schedule.taken, 1U);
+    }
+    index = __shfl_sync(tile::all_lanes, index, 0) + gridDim.x;
+  }
+}
+
+/// Fills a step's tile of k or v. From a paged cache, each lane copies one box of it.
+template <Config C, class Shared>
+TW_INLINE void fetch_step(const MappedArguments& maps, const tile::TensorMap& map, const Array& array,
+                          const Work& work, int key, const tile::Pipeline<C.tiling.stages>& pipeline,
+                          const Shared& target) {
+  const int row = C.paged ? tile::lane_index() * maps.box_keys : 0;
+  const KeyPlace place = place_of<C>(maps.plain, work, key + row);
+  const tile::Coordinates origin{place.row, along(array.head, work.kv_head), along(array.batch, place.batch)};
+  if constexpr (C.paged) {
+    unsigned barrier = 0;
+    if (tile::lane_index() == 0) barrier = pipeline.acquire(Shared::bytes).barrier;
+    barrier = __shfl_sync(tile::all_lanes, barrier, 0);
+    if (row < Shared::rows) tile::copy_async(target, row, map, origin, {barrier});
+  } else if (tile::elect_lane()) {
+    tile::copy_async(target, 0, map, origin, pipeline.acquire(Shared::bytes));
+  }
+}
+
+/// Streams the values, or else the keys. The steps go with the keys, and end with one that does not exist.
+template <Config C, bool Keys>
+TW_INLINE void stream(const MappedArguments& maps, Channels<C> channels) {
+  const Arguments& arguments = maps.plain;
+  auto& pipeline = Keys ? channels.keys : channels.values;
+  unsigned announced = 0;
+  const auto announce = [&](Step step) {
+    if (tile::lane_index() == 0) channels.messages.steps[announced % Messages::count] = step;
+    ++announced;
+    __syncwarp();
+  };
+  TW_ROLLED
+  for (unsigned count = 0;; ++count, channels.works.advance()) {
+    channels.works.wait();
+    const Work& work = channels.messages.works[count % Messages::count];
+    if (!work.exists()) break;
+    Steps<C> steps(arguments, work);
+    Step step = steps.next();
+    // Rows that see nothing still have results to write, so they get a step beyond their keys.
+    if (!step.is(Step::exists)) step = {work.keys.end, Step::exists | Step::cut};
+    step.flags |= Step::first;
+    bool holds_work = true;
+    TW_ROLLED
+    while (step.is(Step::exists)) {
+      const Step next = steps.next();
+      if (holds_work && (!Keys || !steps.has_more())) {
+        channels.works.release(0);
+        holds_work = false;
+      }
+      if constexpr (Keys) {
+        const bool has_spare_rows = C.paged || work.key_offset + work.length < arguments.keys;
+        if (has_spare_rows && step.key + C.tiling.keys > work.length) step.flags |= Step::overhangs;
+        if (!next.is(Step::exists)) step.flags |= Step::last;
+        announce(step);
+        fetch_step<C>(maps, maps.k_map, arguments.k, work, step.key, pipeline,
+                      channels.stages.keys(pipeline.stage()));
+      } else {
+        fetch_step<C>(maps, maps.v_map, arguments.v, work, step.key, pipeline,
+                      channels.stages.values(pipeline.stage()));
+      }
+      pipeline.advance();
+      step = next;
+    }
+  }
+  if constexpr (Keys) {
+    announce({0, Step::first});
+    if (tile::elect_lane()) pipeline.acquire(0);
+  }
+}
+
+}  // namespace tilewave::attention_kernel
