@@ -37,13 +37,14 @@ class Shape:
         for word in name.split():
             if "," in word:
                 batch, heads, keys, dim = word.split(",")
-                sizes = batch, heads.split("/")[0], heads.split("/")[-1], keys, dim, keys
+                fields |= {"batch": int(batch), "keys": int(keys), "dim": int(dim)}
+                fields |= {"heads": int(heads.split("/")[0]), "kv_heads": int(heads.split("/")[-1])}
             elif "float" in word:
                 fields["dtype"] = word
             else:
                 key, _, value = word.partition("=")
                 fields[key] = int(value) if value else True
-        return Shape(*map(int, sizes[:5]), **{"queries": int(sizes[5]), **fields})
+        return Shape(**{"queries": fields["keys"], **fields})
 
 
 # Each kind has its usual cases, then others, which show whether a rule was tuned or only a size.
