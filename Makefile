@@ -64,7 +64,7 @@ bench:
 	set -f; $(PYTHON) -m tilewave bench $$ARGS
 
 test:
-	$(call install,$(DEVELOPMENT_PACKAGES),cuda lint test)
+	$(call install,$(DEVELOPMENT_PACKAGES) espeak-ng,cuda lint test)
 	$(call configure,ON)
 	$(compile)
 	$(MAKE) --no-print-directory check-cpp

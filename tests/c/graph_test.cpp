@@ -104,11 +104,20 @@ TEST_F(CGraph, SignalSteps) {
   EXPECT_TRUE(near(values_of(step(tilewave_graph_fftconvolve, x, x, &valid)), {20}));
 }
 
+TEST_F(CGraph, Gradients) {
+  const tilewave_value x = input(ramp_);
+  const tilewave_operand operands[] = {{.value = x}, {.value = x}};
+  const tilewave_value squares = step(tilewave_graph_elementwise, TILEWAVE_MULTIPLY, operands, 2);
+  const tilewave_value cotangent = step(tilewave_graph_slice, x, 0, nullptr, nullptr, -1);
+  EXPECT_EQ(values_of(step(tilewave_graph_gradients, &squares, &cotangent, 1, &x, 1)),
+            (Floats{8, 12, 12, 8}));
+}
+
 TEST_F(CGraph, AFailedStepLeavesItUsable) {
   const tilewave_value x = input(ramp_);
   tilewave_value result = 0;
   EXPECT_TRUE(failed(tilewave_graph_select(graph_, x + 1, 0, 0, &result), TILEWAVE_ERROR_VALUE,
-                     "x is 2, which is no value"));
+                     "2, in x, is no value"));
   EXPECT_TRUE(failed(tilewave_graph_select(graph_, x, 1, 0, &result), TILEWAVE_ERROR_AXIS, "axis"));
   EXPECT_TRUE(
       failed(tilewave_graph_input(graph_, ramp_.get(), nullptr), TILEWAVE_ERROR_VALUE, "result is null"));

@@ -33,6 +33,12 @@ TILEWAVE_EXPORT tilewave_status tilewave_graph_plan(const tilewave_graph* graph,
                                                     const tilewave_value* results, int32_t count,
                                                     const tilewave_tensor* layouts, tilewave_plan** plan);
 
+/// Adds the gradients of a real loss at `wanted` to the graph, given its gradients `cotangents` at `results`.
+TILEWAVE_EXPORT tilewave_status tilewave_graph_gradients(tilewave_graph* graph, const tilewave_value* results,
+                                                         const tilewave_value* cotangents,
+                                                         int32_t result_count, const tilewave_value* wanted,
+                                                         int32_t wanted_count, tilewave_value* gradients);
+
 // Steps, each with the meaning and the errors of the operation on tensors.
 
 TILEWAVE_EXPORT tilewave_status tilewave_graph_full(tilewave_graph* graph, const tilewave_operand* number,

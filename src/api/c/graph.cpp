@@ -1,4 +1,5 @@
 #include "api/c/options.hpp"
+#include "tilewave/gradient.hpp"
 
 using namespace tilewave;
 using namespace tilewave::c;
@@ -22,12 +23,18 @@ struct Step {
 
   const Value& value(tilewave_value handle, const char* name) const {
     if (handle < 1 || handle > std::ssize(values))
-      call.refuse(name, " is ", handle, ", which is no value of this graph");
+      call.refuse(handle, ", in ", name, ", is no value of this graph");
     return values[handle - 1];
   }
 
   std::optional<Value> optional(tilewave_value handle, const char* name) const {
     return handle == 0 ? std::nullopt : std::optional(value(handle, name));
+  }
+
+  std::vector<Value> list(const tilewave_value* handles, std::int32_t count, const char* name) const {
+    std::vector<Value> found;
+    for (const tilewave_value handle : call.list(handles, count, name)) found.push_back(value(handle, name));
+    return found;
   }
 
   Call& call;
@@ -76,11 +83,11 @@ tilewave_status tilewave_graph_plan(const tilewave_graph* graph, const tilewave_
   return guarded("graph", Purpose::plan, [&](Call& call) {
     const Step step(call, graph);
     for (const tilewave_tensor& input : graph->inputs) call.input(&input, "an input");
-    std::vector<Value> values;
+    const std::vector<Value> values = step.list(results, count, "results");
     std::vector<Layout> chosen;
-    for (const tilewave_value handle : call.list(results, count, "results")) {
+    for (const Value& value : values) {
       tilewave_tensor dense;
-      call.describe(result_layout(values.emplace_back(step.value(handle, "a result"))), &dense, "a result");
+      call.describe(result_layout(value), &dense, "a result");
       chosen.push_back(call.output(layouts == nullptr ? &dense : &layouts[chosen.size()], "a result"));
     }
     const FusedPlan made(values, chosen);
@@ -88,6 +95,20 @@ tilewave_status tilewave_graph_plan(const tilewave_graph* graph, const tilewave_
       made({inputs.data(), inputs.size()}, {outputs.data(), outputs.size()}, context);
     };
     call.hand_over(made.describe(), run, plan);
+  });
+}
+
+tilewave_status tilewave_graph_gradients(tilewave_graph* graph, const tilewave_value* results,
+                                         const tilewave_value* cotangents, int32_t result_count,
+                                         const tilewave_value* wanted, int32_t wanted_count,
+                                         tilewave_value* gradients) {
+  return guarded("gradients", Purpose::describe, [&](Call& call) {
+    const Step step(call, graph);
+    const std::span handles = call.list(gradients, wanted_count, "gradients");
+    const std::vector<Value> found = tilewave::gradients(step.list(results, result_count, "results"),
+                                                         step.list(cotangents, result_count, "cotangents"),
+                                                         step.list(wanted, wanted_count, "wanted"));
+    for (std::size_t index = 0; index < handles.size(); ++index) handles[index] = graph->keep(found[index]);
   });
 }
 
