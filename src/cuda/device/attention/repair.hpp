@@ -49,7 +49,7 @@ TW_INLINE void repair(const Arguments& arguments, const Work& work, Row row) {
         sums[i] = __fmaf_rn(factors.other, tile::convert<float>(value), sums[i] * factors.own);
       }
     }
-    if (denominator.total != denominator.total) break;
+    if (denominator.total != denominator.total) break;  // NOLINT(misc-redundant-expression): NaN stays.
   }
 
   const float factor = close<C>(arguments, work, row, denominator);

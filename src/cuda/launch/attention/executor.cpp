@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 #include <numeric>
+#include <type_traits>
 #include <utility>
 
 #include "core/cache.hpp"
@@ -97,7 +98,8 @@ attention_kernel::MappedArguments with_tensor_maps(const attention_kernel::Argum
 /// The addresses from sequence `first` of a batch on.
 AttentionAddresses from_sequence(AttentionAddresses addresses, const Problem& problem, std::int64_t first) {
   const auto skip = [&]<class Void>(Void*& address, const Strides& strides) {
-    address = static_cast<char*>(const_cast<void*>(address)) + first * strides.batch;
+    using Byte = std::conditional_t<std::is_const_v<Void>, const char, char>;
+    address = static_cast<Byte*>(address) + first * strides.batch;
   };
   skip(addresses.q, problem.q);
   skip(addresses.out, problem.out);
