@@ -76,6 +76,12 @@ TW_INLINE auto is_infinite(Complex<V> z) {
 
 template <class V>
 TW_INLINE V abs(Complex<V> z) {
+  if constexpr (Packed<V>) {
+    // Balancing changes nothing in this range.
+    const V square = squared_magnitude(z);
+    if (!any(!(square > by_precision<V>(0x1p-78, 0x1p-798) && square < by_precision<V>(0x1p79, 0x1p799))))
+      return sqrt(square);
+  }
   const Balanced<V> parts = balanced(z);
   return is_infinite(z) ? infinity<V>() : sqrt(squared_magnitude(parts.value)) * parts.factor;
 }

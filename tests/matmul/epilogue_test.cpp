@@ -1,6 +1,7 @@
 // A product with an epilogue gives the bits of the plain product followed by each step on its own.
 #include <cmath>
 #include <deque>
+#include <numeric>
 #include <random>
 
 #include "cpu/matmul/executor.hpp"
@@ -11,12 +12,12 @@
 #include "matmul/gpu_kernels.hpp"
 #include "matmul/random_trial.hpp"
 #include "support/gpu.hpp"
+#include "tilewave/graph.hpp"
 
 namespace tilewave::test {
 namespace {
 
 using enum DType;
-using enum Operation;
 using elementwise::Expression;
 
 /// How a side is made from a matrix of the result's shape.
@@ -36,24 +37,31 @@ Recipe recipe(int index, DType product) {
   switch (index % recipe_count) {
     case 0:  // A transformer's: bias, activation and residual.
       return {{{product, product, product},
-               {{add, product, {0, 1}},
+               {{Operation::add, product, {0, 1}},
                 {cast, wide, {3}},
-                {gelu, wide, {4}},
+                {Operation::sigmoid, wide, {4}},
                 {cast, product, {5}},
-                {add, product, {6, 2}}}},
+                {Operation::add, product, {6, 2}}}},
               {Spread::row, Spread::whole}};
     case 1:
       return {{{product, float32, float32},
-               {{cast, float32, {0}}, {multiply, float32, {3, 1}}, {divide, float32, {4, 2}}}},
+               {{cast, float32, {0}},
+                {Operation::multiply, float32, {3, 1}},
+                {Operation::divide, float32, {4, 2}}}},
               {Spread::column, Spread::number}};
     case 2:
-      return {{{product, product}, {{greater, boolean, {0, 1}}}}, {Spread::transposed}};
+      return {{{product, product}, {{Operation::greater, boolean, {0, 1}}}}, {Spread::transposed}};
     case 3:
-      return {{{product, int16}, {{cast, int16, {0}}, {multiply, int16, {2, 2}}, {subtract, int16, {3, 1}}}},
-              {Spread::misaligned}};
+      return {
+          {{product, int16},
+           {{cast, int16, {0}}, {Operation::multiply, int16, {2, 2}}, {Operation::subtract, int16, {3, 1}}}},
+          {Spread::misaligned}};
     default:  // Too heavy for a product's own kernel.
       return {{{product, wide},
-               {{cast, complex, {0}}, {sqrt, complex, {2}}, {imag, wide, {3}}, {remainder, wide, {1, 4}}}},
+               {{cast, complex, {0}},
+                {Operation::sqrt, complex, {2}},
+                {Operation::imag, wide, {3}},
+                {Operation::remainder, wide, {1, 4}}}},
               {Spread::whole}};
   }
 }
@@ -182,7 +190,7 @@ TEST(CpuEpilogue, FollowsEveryKindOfProduct) {
   }
 }
 
-/// The recipes for a kind of kernel, when there is time for only one.
+/// The recipe for a kind of kernel, when there is time for only one.
 int own_recipe(const KernelTrial& kernel) {
   return static_cast<int>(std::ranges::find(kernel_trials(), kernel.name, &KernelTrial::name) -
                           kernel_trials().begin());
@@ -196,6 +204,7 @@ TEST_P(GpuEpilogue, GivesTheBitsOfItsSteps) {
   const GpuDescription& gpu = cuda::describe_device(0);
   if (kernel.method == MatmulMethod::warpgroups && gpu.architecture != 90)
     GTEST_SKIP() << "this needs an sm_90";
+  if (is_emulated() && own_recipe(kernel) % 4 == 3) GTEST_SKIP() << "this one is left to a real GPU";
   for (int more = 0; more < (is_emulated() ? 1 : recipe_count); ++more) {
     const FusedTrial fused(kernel.trial, own_recipe(kernel) + more, Device::cuda());
     const matmul_plan::Problem problem = fused.problem();
@@ -205,6 +214,37 @@ TEST_P(GpuEpilogue, GivesTheBitsOfItsSteps) {
 
 INSTANTIATE_TEST_SUITE_P(Each, GpuEpilogue, testing::ValuesIn(kernel_trials()),
                          testing::PrintToStringParamName());
+
+using GpuNarrowGelu = GpuTest;
+
+TEST_F(GpuNarrowGelu, RoundsAlmostCorrectlyEverywhere) {
+  for (const auto& [type, digits, least] : {std::tuple(float16, 11, 0x1p-24), {bfloat16, 8, 4e-37}}) {
+    // Every code of the type, times one.
+    std::vector<std::uint16_t> codes(1 << 16);
+    std::iota(codes.begin(), codes.end(), 0);
+    const DeviceArray<std::uint16_t> factor(codes);
+    const Layout layout = Layout::contiguous(type, {1 << 16, 1}, Device::cuda());
+    GappedArray one(Layout::contiguous(type, {1, 1}, Device::cuda()), 0);
+    one.fill([](std::int64_t) { return 1; });
+    const GappedArray out(layout, 0);
+    Graph graph;
+    const Value x = graph.input(layout);
+    FusedPlan({tilewave::gelu(matmul(x, graph.input(one.view())))})({factor.data(), one.view().data},
+                                                                    {out.view().data});
+
+    std::vector<double> arguments(codes.size());
+    astype({Layout::contiguous(type, {1 << 16}), codes.data()}, view(arguments.data(), {1 << 16}));
+    const std::vector<double> results = out.read();
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const double at = arguments[i];
+      const double exact = std::isinf(at) ? std::max(at, 0.0) : at * std::erfc(-at / std::sqrt(2.0)) / 2;
+      if (results[i] == exact || (std::isnan(at) && std::isnan(results[i]))) continue;
+      ASSERT_NEAR(results[i], exact,
+                  std::max(least, 0.53 * std::ldexp(2.0, std::ilogb(std::abs(exact) + 1e-300) - digits)))
+          << at;
+    }
+  }
+}
 
 class GpuRandomEpilogue : public testing::TestWithParam<int> {};
 

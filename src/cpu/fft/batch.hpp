@@ -153,8 +153,9 @@ class BatchExecutor : public FftExecutor {
   std::int64_t pieces_for(std::int64_t rows, const Program<T>& program) const {
     const std::int64_t bytes_between_fetches = 512;
     const std::int64_t bytes = rows * problem_.output_length() * problem_.output_stride;
-    return streams_ ? std::max<std::int64_t>(1, bytes / bytes_between_fetches / std::ssize(program.steps()))
-                    : 1;
+    return streams_ || problem_.is_slice
+               ? std::max<std::int64_t>(1, bytes / bytes_between_fetches / std::ssize(program.steps()))
+               : 1;
   }
 
   FftProblem problem_;

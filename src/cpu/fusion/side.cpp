@@ -9,6 +9,7 @@ namespace tilewave::cpu {
 namespace {
 
 using fusion::Boundary;
+using fusion::finest_of;
 
 alignas(16) constexpr std::byte zero[size_of(DType::complex128)]{};
 
@@ -68,6 +69,31 @@ SideProgram::SideProgram(const fusion::Side& side, std::int64_t points, const fu
     position_strides_.emplace_back();
     if (operand.is_padded) position_strides_.back() = operand.is_number ? 0 : operand.position_stride;
   }
+}
+
+fft::Upcoming SideProgram::upcoming(const RowRun& run, const fusion::RowOperand& operand,
+                                    const std::byte* origin) const {
+  const fusion::BlockRows strides = strides_of(operand, side_.boundary);
+  constexpr std::int64_t line_bytes = 64;
+  const bool is_shared =
+      std::ranges::count(operand.row_strides, 0) == operand.row_strides.size() && !operand.is_padded;
+  if (is_shared || points_ == 0 || strides.point_stride <= 0 || strides.point_stride > line_bytes) return {};
+  const std::byte* start = rows_of(operand, origin, run).data;
+  if (operand.is_padded && side_.boundary) {
+    const std::int64_t position = side_.boundary->start + run.offset(side_.boundary->row_steps);
+    start += std::clamp<std::int64_t>(position, 0, side_.boundary->count) * operand.position_stride;
+  }
+  const std::int64_t row_bytes = points_ * strides.point_stride;
+  if (strides.row_stride < 0 || strides.row_stride > row_bytes)
+    return {start, row_bytes, run.count, strides.row_stride};
+  return {start, row_bytes + (run.count - 1) * strides.row_stride, 1};
+}
+
+fft::Upcoming SideProgram::upcoming(const RowRun& run, const std::byte* const* operands) const {
+  for (const fusion::RowOperand& operand : side_.operands) {
+    if (const fft::Upcoming memory = upcoming(run, operand, *operands++); memory.runs > 0) return memory;
+  }
+  return {};
 }
 
 void SideProgram::run(const RowRun& run, const std::byte* const* operands, Strided target,

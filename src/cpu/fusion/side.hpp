@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "cpu/elementwise/tiles.hpp"
-#include "plan/fusion/problems.hpp"
+#include "cpu/fft/program.hpp"
+#include "plan/fusion/cpu_blocks.hpp"
 
 namespace tilewave::cpu {
 
@@ -24,14 +25,12 @@ struct RowRun {
   }
 };
 
-/// The step from one row of a run to the next.
-inline std::int64_t finest_of(const Dims& strides) { return strides.empty() ? 0 : strides[0]; }
-
 /// An operand's elements in a run, with points as columns, at position 0 of any boundary.
 inline Strided rows_of(const fusion::RowOperand& operand, const std::byte* origin, const RowRun& run) {
   auto* data = const_cast<std::byte*>(origin);
   if (operand.is_number) return {data, 0, 0};
-  return {data + run.offset(operand.row_strides), operand.point_stride, finest_of(operand.row_strides)};
+  return {data + run.offset(operand.row_strides), operand.point_stride,
+          fusion::finest_of(operand.row_strides)};
 }
 
 class SideProgram {
@@ -40,6 +39,11 @@ class SideProgram {
   SideProgram(const fusion::Side& side, std::int64_t points, const fusion::RowOperand* result = nullptr);
 
   int operand_count() const { return static_cast<int>(side_.operands.size()); }
+
+  /// The memory of the first operand that is worth fetching before a run, if any.
+  fft::Upcoming upcoming(const RowRun& run, const std::byte* const* operands) const;
+  /// The same of any array on this side.
+  fft::Upcoming upcoming(const RowRun& run, const fusion::RowOperand& operand, const std::byte* origin) const;
 
   /// `transformed` is the expression's input 0, unless the side is the first.
   void run(const RowRun& run, const std::byte* const* operands, Strided target,

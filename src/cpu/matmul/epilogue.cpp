@@ -1,5 +1,8 @@
 #include "cpu/matmul/epilogue.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace tilewave::cpu::matmul {
 namespace {
 
@@ -51,24 +54,28 @@ void Epilogue::finish(const Matrices& matrices, Range rows, Range columns, Strid
   run(operands, columns.count, rows.count);
 }
 
-/// The same row of every matrix makes one matrix, so that even tiny ones fill the loops.
+/// Makes the fewest and largest matrices of them, so that even tiny ones fill the loops.
 void Epilogue::finish_series(const Matrices& matrices, std::int64_t count, std::byte* sums) const {
   const std::int64_t size = size_of(working_float_of(problem_.type));
+  const std::int64_t rows = problem_.rows();
   const std::int64_t columns = problem_.columns();
-  const auto& strides = problem_.batch[0].strides;
-  Operands first = operands_of(matrices);
-  first[1] = {sums, size, columns * size};
-  const bool rows_join = std::ranges::all_of(
-      first, [&](const Strided& operand) { return operand.row_stride == columns * operand.column_stride; });
-  const std::int64_t joined = rows_join ? problem_.rows() : 1;
-  for (std::int64_t row = 0; row < problem_.rows(); row += joined) {
-    Operands operands = first;
-    for (Strided& operand : operands) operand = operand.from(0, row);
-    operands[0].row_stride = strides[out];
-    operands[1].row_stride = problem_.rows() * columns * size;
-    for (int side = 0; side < problem_.side_count(); ++side)
-      operands[2 + side].row_stride = strides[side_role(side)];
-    run(operands, joined * columns, count);
+  Operands within = operands_of(matrices);
+  within[1] = {sums, size, columns * size};
+  // The same row of every matrix.
+  Operands across = within;
+  across[0].row_stride = problem_.batch[0].strides[out];
+  across[1].row_stride = rows * columns * size;
+  for (int side = 0; side < problem_.side_count(); ++side)
+    across[2 + side].row_stride = problem_.batch[0].strides[side_role(side)];
+
+  const auto stacks = [&](Strided own, Strided next) { return next.row_stride == rows * own.row_stride; };
+  if (std::ranges::equal(within, across, stacks)) return run(within, columns, rows * count);
+  const auto is_flat = [&](Strided own) { return own.row_stride == columns * own.column_stride; };
+  if (std::ranges::all_of(within, is_flat)) return run(across, rows * columns, count);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (std::size_t operand = 0; operand < across.size(); ++operand)
+      across[operand].data = within[operand].from(0, row).data;
+    run(across, columns, count);
   }
 }
 

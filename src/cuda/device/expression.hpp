@@ -20,6 +20,42 @@ TW_INLINE const Input<Index, Type>& value_at(const Input<Index, Type>& values) {
   return values;
 }
 
+template <class Functor, DType... Types>
+struct Step : scalar::OperationStep<Functor, Types...> {};
+
+#ifdef __CUDACC__
+/// A GPU computes with 16-bit floats as they are. Rounding once gives the same bits as rounding to float32
+/// first, which has more than twice their digits.
+template <DType Type>
+struct NarrowArithmetic {
+  using Code = unsigned short;
+  static constexpr Code one = Type == DType::float16 ? 0x3C00 : 0x3F80;
+  static constexpr Code sign = 0x8000;
+
+  static TW_INLINE Code mul_add(Code a, Code b, Code c) {
+    Code result;
+    if constexpr (Type == DType::float16) {
+      asm("fma.rn.f16 %0, %1, %2, %3;" : "=h"(result) : "h"(a), "h"(b), "h"(c));
+    } else {
+      asm("fma.rn.bf16 %0, %1, %2, %3;" : "=h"(result) : "h"(a), "h"(b), "h"(c));
+    }
+    return result;
+  }
+  static TW_INLINE Code of(scalar::functors::Add, Code a, Code b) { return mul_add(a, one, b); }
+  static TW_INLINE Code of(scalar::functors::Subtract, Code a, Code b) { return mul_add(b, sign | one, a); }
+  static TW_INLINE Code of(scalar::functors::Multiply, Code a, Code b) { return mul_add(a, b, sign); }
+};
+
+template <class Functor, DType Type>
+  requires((Type == DType::float16 || Type == DType::bfloat16) &&
+           requires { NarrowArithmetic<Type>::of(Functor{}, 0, 0); })
+struct Step<Functor, Type, Type, Type> {
+  static TW_INLINE unsigned short apply(unsigned short a, unsigned short b) {
+    return NarrowArithmetic<Type>::of(Functor{}, a, b);
+  }
+};
+#endif
+
 template <int Index, DType Type, class Functor, int... Arguments>
 struct Apply : Input<Index, Type> {
   template <class Values>
@@ -29,7 +65,7 @@ struct Apply : Input<Index, Type> {
 
   template <int... Indices, DType... Types>
   TW_INLINE void apply(const Input<Indices, Types>&... arguments) {
-    this->stored = scalar::OperationStep<Functor, Type, Types...>::apply(arguments.stored...);
+    this->stored = Step<Functor, Type, Types...>::apply(arguments.stored...);
   }
 };
 

@@ -15,6 +15,11 @@ namespace {
 /// calls between steps show.
 constexpr std::int64_t chained_bytes = 24 * 1024;
 
+/// A long chain touches memory in few of its steps. Over arrays that no cache holds, only tiles this short
+/// let the processor's prefetching run on through the others.
+constexpr std::int64_t streamed_tile = 256;
+constexpr std::int64_t cached_bytes = 16 << 20;
+
 /// How much of a transposed input is read in one piece. Less wastes what the processor prefetches, and more
 /// shortens the pieces in which the result is written.
 constexpr std::int64_t transposed_run_bytes = 512;
@@ -43,7 +48,7 @@ int choose_row_axis(const Problem& problem) {
 }  // namespace
 
 TileMemory::TileMemory(const Expression& expression, const PerOperand<bool>& is_uniform, std::int64_t pack)
-    : pack_(pack), is_chain_(expression.steps.size() > 1), work_(expression.work()) {
+    : pack_(pack), steps_(static_cast<int>(expression.steps.size())), work_(expression.work()) {
   const int inputs = expression.input_count();
   std::vector<int> last_use(expression.value_count());
   for (int value = inputs; value < expression.value_count(); ++value) {
@@ -74,8 +79,10 @@ std::pair<std::int64_t, std::int64_t> TileMemory::tile_of(std::int64_t columns, 
                                                           int transposed_size) const {
   const bool transposes = transposed_size != 0;
   std::int64_t elements = (scratch_bytes - end_.uniform_bytes) / end_.element_bytes;
-  if (is_chain_ && !transposes)
+  if (steps_ > 1 && !transposes)
     elements = std::min(elements, std::max(chained_bytes / end_.element_bytes, shortest_chained_tile));
+  if (steps_ > 3 && !transposes && columns * rows > cached_bytes / end_.element_bytes)
+    elements = std::min(elements, streamed_tile);
   elements = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(elements));
   const std::int64_t least_rows =
       transposes ? even_part(rows, transposed_run_bytes / transposed_size, 16) : 1;

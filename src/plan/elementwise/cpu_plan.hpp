@@ -41,7 +41,7 @@ class TileMemory {
   std::vector<Place> places_;
   Place end_{};
   std::int64_t pack_;
-  bool is_chain_;
+  int steps_;
   int work_;
 };
 

@@ -38,6 +38,8 @@ struct FftProblem {
   /// If present, `kind` and `length` are those of its TrigRecipe, while the rows in memory are its own: real,
   /// with `input_count` samples read and `trig->length` written.
   std::optional<TrigTransform> trig;
+  /// Whether the rows are a slice of a larger batch, whose next one is worth fetching meanwhile.
+  bool is_slice = false;
 
   bool is_inverse() const { return kind == fft::Kind::ifft || kind == fft::Kind::irfft; }
   bool is_real() const { return kind == fft::Kind::rfft || kind == fft::Kind::irfft; }

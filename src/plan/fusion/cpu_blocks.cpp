@@ -14,7 +14,7 @@ using std::int64_t;
 
 /// Of one buffer. Less makes the calls for each block show, and more pushes the transform's own tables and
 /// scratch out of the cache.
-constexpr int64_t block_bytes = 32 << 10;
+constexpr int64_t block_bytes = 64 << 10;
 
 /// Short rows are transformed side by side, one in each lane of a vector, and interleaved rows share cache
 /// lines. Either way a block needs this many bytes across its rows, as long as it is no larger than these.
@@ -22,19 +22,23 @@ constexpr int64_t vector_bytes = 64;
 constexpr int64_t most_bytes_for_lanes = 128 << 10;
 constexpr int64_t most_bytes_for_lines = 1 << 20;
 
+/// A batch of up to so many bytes may be in a cache already. Larger blocks than the second figure would push
+/// out the one that is being worked on, if they were fetched ahead.
+constexpr int64_t cached_bytes = 1 << 20;
+constexpr int64_t most_fetched_bytes = 256 << 10;
+
 bool is_interleaved(const RowOperand& operand, const std::optional<Boundary>& boundary) {
-  if (operand.is_number || operand.row_strides.empty()) return false;
-  int64_t row_stride = operand.row_strides[0];
-  int64_t point_stride = operand.point_stride;
-  if (operand.is_padded && boundary) {
-    row_stride += boundary->row_steps[0] * operand.position_stride;
-    point_stride += boundary->point_step * operand.position_stride;
-  }
-  return is_nearer(row_stride, point_stride);
+  const BlockRows strides = strides_of(operand, boundary);
+  return is_nearer(strides.row_stride, strides.point_stride);
+}
+
+/// With its zeros.
+int64_t whole_input(const FftProblem& transform) {
+  return transform.trig ? transform.input_count : transform.input_length();
 }
 
 int64_t input_bytes(const FftProblem& transform) {
-  return transform.input_count * size_of(transform.input_type);
+  return whole_input(transform) * size_of(transform.input_type);
 }
 
 int64_t output_bytes(const FftProblem& transform) {
@@ -50,17 +54,25 @@ BlockRows in_buffer(DType type, int64_t points, int64_t rows, bool interleaves) 
   return {true, size, pitch_of(points * size)};
 }
 
-BlockRows in_place(const RowOperand& operand) {
-  return {false, operand.point_stride, operand.row_strides.empty() ? 0 : operand.row_strides[0]};
-}
-
 bool is_plain(const Side& side) { return side.expression.steps.empty() && !side.boundary; }
 
 }  // namespace
 
+BlockRows strides_of(const RowOperand& operand, const std::optional<Boundary>& boundary) {
+  if (operand.is_number) return {};
+  BlockRows strides{false, operand.point_stride, finest_of(operand.row_strides)};
+  if (operand.is_padded && boundary) {
+    strides.point_stride += boundary->point_step * operand.position_stride;
+    strides.row_stride += finest_of(boundary->row_steps) * operand.position_stride;
+  }
+  return strides;
+}
+
 FftProblem BlockTransform::of(FftProblem transform, int64_t rows) const {
   transform.input_stride = from.point_stride;
   transform.output_stride = to.point_stride;
+  transform.input_count += zeros;
+  transform.is_slice = is_slice;
   transform.batch = {};
   if (rows > 1) transform.batch.push_back({rows, {to.row_stride, from.row_stride}});
   return transform;
@@ -97,15 +109,20 @@ CpuBlocks plan_blocks(const SpectralProblem& problem) {
   const bool interleaves = blocks.rows > 1 && reads_across && writes_across;
   const auto buffered = [&](const FftProblem& transform) {
     return BlockTransform{
-        in_buffer(transform.input_type, transform.input_count, blocks.rows, interleaves),
-        in_buffer(transform.output_type(), transform.stored_length(), blocks.rows, interleaves)};
+        in_buffer(transform.input_type, whole_input(transform), blocks.rows, interleaves),
+        in_buffer(transform.output_type(), transform.stored_length(), blocks.rows, interleaves),
+        blocks.rows * row_bytes > most_bytes_for_lines || interleaves
+            ? 0
+            : whole_input(transform) - transform.input_count,
+        all_rows * row_bytes > cached_bytes && blocks.rows * row_bytes <= most_fetched_bytes};
   };
   blocks.forward = buffered(first);
   if (problem.round_trip) blocks.inverse = buffered(last);
-  if (is_strided && is_plain(problem.before) && !problem.before.operands[0].is_number)
-    blocks.forward.from = in_place(problem.before.operands[0]);
+  if (is_strided && is_plain(problem.before) && !problem.before.operands[0].is_number &&
+      blocks.forward.zeros == 0)
+    blocks.forward.from = strides_of(problem.before.operands[0], {});
   if (is_strided && is_plain(problem.after) && problem.kept == last.stored_length())
-    (blocks.inverse ? *blocks.inverse : blocks.forward).to = in_place(problem.result);
+    (blocks.inverse ? *blocks.inverse : blocks.forward).to = strides_of(problem.result, {});
 
   const bool is_used[] = {blocks.inverse || blocks.forward.from.is_buffer, blocks.forward.to.is_buffer};
   for (int buffer = 0; buffer < 2; ++buffer)

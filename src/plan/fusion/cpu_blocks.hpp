@@ -8,6 +8,9 @@
 
 namespace tilewave::fusion {
 
+/// The step from one row of a block to the next.
+inline std::int64_t finest_of(const Dims& strides) { return strides.empty() ? 0 : strides[0]; }
+
 /// Where a transform finds or leaves the rows of a block.
 struct BlockRows {
   bool is_buffer;  ///< If not, they are the only operand of `before`, or the result.
@@ -18,6 +21,9 @@ struct BlockRows {
 struct BlockTransform {
   BlockRows from;
   BlockRows to;
+  /// The zeros that follow each row's input in the buffer, since whole rows have the fastest transforms.
+  std::int64_t zeros = 0;
+  bool is_slice = false;  ///< As in FftProblem.
 
   /// `transform` for a block of so many rows.
   FftProblem of(FftProblem transform, std::int64_t rows) const;
@@ -35,6 +41,9 @@ struct CpuBlocks {
 
   const BlockTransform& last() const { return inverse ? *inverse : forward; }
 };
+
+/// An operand's strides from point to point and from row to row, away from any ends of a padded signal.
+BlockRows strides_of(const RowOperand& operand, const std::optional<Boundary>& boundary);
 
 CpuBlocks plan_blocks(const SpectralProblem& problem);
 

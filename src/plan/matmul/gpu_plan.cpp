@@ -140,6 +140,16 @@ bool is_light(const Problem& problem) {
          std::ranges::none_of(epilogue.steps, calls);
 }
 
+bool is_narrow_gelu(const elementwise::Expression& epilogue, const elementwise::Step& step) {
+  const auto value = epilogue.input_count() + (&step - epilogue.steps.data());
+  const auto spares_it = [&](const elementwise::Step& user) {
+    return std::ranges::count(user.arguments, value) == 0 ||
+           (!user.operation && is_float(user.type) && size_of(user.type) == 2);
+  };
+  return step.operation == Operation::gelu && step.type == DType::float32 &&
+         &step != &epilogue.steps.back() && std::ranges::all_of(epilogue.steps, spares_it);
+}
+
 MatmulTiling joining_tiling(std::int64_t splits) {
   const bool many = splits > 16;
   return {.method = MatmulMethod::dots,

@@ -38,6 +38,9 @@ constexpr bool packs_terms(const MatmulTiling& tiling, DType type) {
 /// not, it runs in the kernel that joins partial sums.
 bool is_light(const Problem& problem);
 
+/// Whether one of the steps of `epilogue` is a GELU that is only rounded to 16 bits, and so may be rougher.
+bool is_narrow_gelu(const elementwise::Expression& epilogue, const elementwise::Step& step);
+
 /// The tiling of the kernel that joins `splits` partial sums.
 MatmulTiling joining_tiling(std::int64_t splits);
 

@@ -23,12 +23,22 @@ struct Patch {
   int rows, columns;
 };
 
-/// Holds a run of `Count` elements of side K.
-template <int K, SideAccess How, int Count>
+/// A thread finishes runs of `count` neighbours in a row, which start at a multiple of that. It reads the
+/// sides of several runs at once, into as many slots. Slots that are a multiple of `period` apart have the
+/// same columns.
+struct Runs {
+  int count;
+  int slots = 1;
+  int period = slots;
+};
+
+/// Holds runs of side K.
+template <int K, SideAccess How, Runs R>
 class SideReader {
   using T = scalar::Stored<How.type>;
-  static constexpr int piece = How.piece < Count ? How.piece : Count;
-  static constexpr int pieces = How.has_columns ? Count / piece : 1;
+  static constexpr int piece = How.piece < R.count ? How.piece : R.count;
+  static constexpr int pieces = How.has_columns ? R.count / piece : 1;
+  static constexpr int slots = How.has_rows ? R.slots : R.period;
   /// Left as they were loaded, so that nothing waits for them before they are needed.
   using Words = memory::Words<Run<T, piece>, How.alignment>;
 
@@ -61,7 +71,8 @@ class SideReader {
 
   /// Places beyond the patch read its edge again: without a branch, all the loads are issued together.
   template <bool OnlyRowChanged>
-  TW_INLINE void fetch(const Arguments& arguments, const Patch& patch, int row, int column) {
+  TW_INLINE void fetch(const Arguments& arguments, const Patch& patch, int slot, int row, int column) {
+    if (slot >= slots) return;
     if constexpr (!How.is_number && (How.has_rows || !OnlyRowChanged)) {
       const Side& side = side_of(arguments);
       const char* line = corner_ + (How.has_rows ? min(row, patch.rows - 1) * side.row_stride : 0);
@@ -71,17 +82,17 @@ class SideReader {
         const char* address = line + min(column + i * piece, patch.columns - piece) * step;
         TW_UNROLL
         for (int word = 0; word < Words::count; ++word)
-          held_[i].words[word] =
+          held_[slot][i].words[word] =
               load_constant(reinterpret_cast<const memory::Word<Words::width>*>(address) + word);
       }
     }
   }
 
-  TW_INLINE T value(const Arguments& arguments, int i) const {
+  TW_INLINE T value(const Arguments& arguments, int slot, int i) const {
     if constexpr (How.is_number) {
       return load<T>(side_of(arguments).number);
     } else {
-      return memory::from_bytes<Run<T, piece>>(held_[i / piece % pieces]).values[i % piece];
+      return memory::from_bytes<Run<T, piece>>(held_[slot % slots][i / piece % pieces]).values[i % piece];
     }
   }
 
@@ -91,16 +102,17 @@ class SideReader {
   }
 
   const char* corner_;
-  Words held_[pieces];
+  Words held_[slots][pieces];
 };
 
 template <int K, SideAccess How>
 struct SideOperand {
-  template <int Count>
-  using Reader = SideReader<K, How, Count>;
+  static constexpr int bytes_by_row = How.has_rows ? size_of(How.type) : 0;
+
+  template <Runs R>
+  using Reader = SideReader<K, How, R>;
 };
 
-/// Finishes runs of `Count` neighbours in a row, which start at a multiple of that.
 template <Config C, int Count, class Formula, class... Readers>
 class RunFinisher : Readers... {
  public:
@@ -132,17 +144,18 @@ class RunFinisher : Readers... {
 
   /// Starts to read the sides of a run.
   template <bool OnlyRowChanged = false>
-  TW_INLINE void fetch([[maybe_unused]] const Arguments& arguments, [[maybe_unused]] int row,
-                       [[maybe_unused]] int column) {
-    (Readers::template fetch<OnlyRowChanged>(arguments, patch, row, column), ...);
+  TW_INLINE void fetch([[maybe_unused]] const Arguments& arguments, [[maybe_unused]] int slot,
+                       [[maybe_unused]] int row, [[maybe_unused]] int column) {
+    (Readers::template fetch<OnlyRowChanged>(arguments, patch, slot, row, column), ...);
   }
 
-  /// With the sides that were fetched last.
-  TW_INLINE Results evaluate([[maybe_unused]] const Arguments& arguments, const Products& products) const {
+  /// With the sides that were last fetched into `slot`.
+  TW_INLINE Results evaluate([[maybe_unused]] const Arguments& arguments, [[maybe_unused]] int slot,
+                             const Products& products) const {
     Results results;
     TW_UNROLL
     for (int i = 0; i < Count; ++i)
-      results.values[i] = Formula::evaluate(products.values[i], Readers::value(arguments, i)...);
+      results.values[i] = Formula::evaluate(products.values[i], Readers::value(arguments, slot, i)...);
     return results;
   }
 
@@ -169,8 +182,11 @@ class RunFinisher : Readers... {
 /// Every kernel is compiled for one of these. `Sides` are SideOperands.
 template <class Formula, class... Sides>
 struct Epilogue {
-  template <Config C, int Count>
-  using Finisher = RunFinisher<C, Count, Formula, typename Sides::template Reader<Count>...>;
+  /// Of one result's sides, those that differ from row to row.
+  static constexpr int bytes_by_row = (Sides::bytes_by_row + ... + 0);
+
+  template <Config C, Runs R>
+  using Finisher = RunFinisher<C, R.count, Formula, typename Sides::template Reader<R>...>;
 };
 
 /// The formula of a plain matmul, whose kernel then has fewer headers to compile.
@@ -186,10 +202,10 @@ template <Config C, class Epilogue, int Count>
 TW_INLINE void write_run(const Arguments& arguments, const Work& work, long long row, long long column,
                          const Run<Sum<C>, Count>& sums) {
   if (row >= arguments.rows || column >= arguments.columns) return;
-  typename Epilogue::template Finisher<C, Count> finisher;
+  typename Epilogue::template Finisher<C, Runs{Count}> finisher;
   finisher.aim(arguments, work, row, column, 1, Count);
-  finisher.fetch(arguments, 0, 0);
-  finisher.write(arguments, 0, 0, finisher.evaluate(arguments, finisher.rounded(sums)));
+  finisher.fetch(arguments, 0, 0, 0);
+  finisher.write(arguments, 0, 0, finisher.evaluate(arguments, 0, finisher.rounded(sums)));
 }
 
 }  // namespace tilewave::matmul_kernel

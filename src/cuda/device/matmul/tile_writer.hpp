@@ -9,10 +9,10 @@ namespace tilewave::matmul_kernel {
 
 template <Config C, class Epilogue, int Rows, int Columns>
 class TileWriter {
-  static constexpr bool is_plain = tile::is_same<Epilogue, matmul_kernel::Epilogue<KeepProduct>>;
   static constexpr int pace_unit = 256;
 
  public:
+  static constexpr bool is_plain = tile::is_same<Epilogue, matmul_kernel::Epilogue<KeepProduct>>;
   using Sums = tile::Tile<float, Rows, Columns>;
 
   /// `staging` is the block's, and `corner` this warp's place in the block's tile.
@@ -42,30 +42,41 @@ class TileWriter {
         return;
       }
       finisher_.aim(arguments_, work, row, column, Rows, Columns);
-      finisher_.prefetch(arguments_);
       if constexpr (C.tiling.staged) {
-        finisher_.fetch(arguments_, lane_row(), lane_column());
+        for_each_run(0, [&](int slot, int i, int j) { finisher_.fetch(arguments_, slot, i, j); });
       } else {
         finish_registers(sums);
       }
     }
   }
 
+  /// Brings the sides of a later `write` into the L2 cache.
+  TW_INLINE void expect(const Work& work) const {
+    if constexpr (Epilogue::bytes_by_row > 0) {
+      const long long row = work.row + corner_.row;
+      const long long column = work.column + corner_.column;
+      if (row >= arguments_.rows || column >= arguments_.columns) return;
+      Finisher later;
+      later.aim(arguments_, work, row, column, Rows, Columns);
+      later.prefetch(arguments_);
+    }
+  }
+
   /// How fast to flush, to be done by the last of `steps` chances.
   static TW_INLINE int pace(int steps) {
-    return max(ceil_div(Rows * pace_unit, steps), group_rows * pace_unit);
+    return max(ceil_div(Rows * pace_unit, steps), copied_rows * pace_unit);
   }
   /// The rows that are due by the end of a step.
   static TW_INLINE int due(int pace, int step) {
-    return min((min(step, Rows) + 1) * pace / (group_rows * pace_unit) * group_rows, Rows);
+    return min((min(step, Rows) + 1) * pace / (batch_rows * pace_unit) * batch_rows, Rows);
   }
 
   TW_INLINE void flush(int end = Rows) {
     if constexpr (C.tiling.staged) {
-      if (next_row_ >= waiting_.row_bound.count) return;
+      if (next_row_ >= min(end, waiting_.row_bound.count)) return;
       if constexpr (!is_plain) finish_staged(min(end, waiting_.row_bound.count));
       if constexpr (copies_rows) tile::copy_rows(waiting_, staging_, next_row_, end);
-      next_row_ = max(next_row_, end);
+      next_row_ = end;
     }
   }
 
@@ -76,54 +87,71 @@ class TileWriter {
   using Staging =
       tile::SharedTile<SelectType<C.tiling.staged, Stored, float>, Rows, MatmulTiling::padded(Columns)>;
 
-  /// A warp flushes this many rows at once, of which each lane takes 16 bytes.
-  static constexpr int group_rows = tile::rows_per_copy<Staging>;
-  static constexpr int run = C.tiling.staged ? 8 : 2;
-  using Finisher = typename Epilogue::template Finisher<C, run>;
-
   /// Only copy_rows writes misaligned rows in whole chunks.
   static constexpr bool copies_rows = is_plain || (size_of(C.out_type) == 2 && C.out.alignment < 16);
+  static constexpr int copied_rows = tile::rows_per_copy<Staging>;
 
-  static TW_INLINE int lane_row() { return tile::lane_index() / (tile::warp_lanes / group_rows); }
-  static TW_INLINE int lane_column() { return tile::lane_index() % (tile::warp_lanes / group_rows) * run; }
+  /// Staged rows are finished in batches, through which the lanes count in runs that store up to 16 bytes.
+  /// The sides of a batch are read during the one before, so a larger one takes registers but waits less
+  /// often.
+  static constexpr int run = size_of(C.out_type) <= 2 ? 8 : 4;
+  static constexpr int span = tile::warp_lanes * 8 / copied_rows;
+  static constexpr int batch_copies =
+      Epilogue::bytes_by_row == 0 || Epilogue::bytes_by_row > 4 ? 1 : 8 / Epilogue::bytes_by_row;
+  static constexpr int batch_rows = batch_copies * copied_rows < Rows ? batch_copies * copied_rows : Rows;
+  static constexpr int slot_width = tile::warp_lanes * run;
+  static constexpr Runs runs =
+      C.tiling.staged ? Runs{run, batch_rows * span / slot_width, ceil_div(span, slot_width)} : Runs{2, 4};
+  using Finisher = typename Epilogue::template Finisher<C, runs>;
 
-  /// The sides of each group of rows were fetched during the one before.
+  /// Calls `visit(slot, row, column)` for this lane's runs of a batch.
+  template <class Visit>
+  static TW_INLINE void for_each_run(int first_row, const Visit& visit) {
+    const unsigned own = tile::lane_index() * run;
+    TW_UNROLL
+    for (int slot = 0; slot < runs.slots; ++slot)
+      visit(slot, first_row + slot * slot_width / span + own / span, slot * slot_width % span + own % span);
+  }
+
   TW_INLINE void finish_staged(int end) {
-    const int column = lane_column();
+    using Products = typename Finisher::Products;
     TW_ROLLED
-    for (int first = next_row_; first < end && column < Columns; first += group_rows) {
-      const int row = first + lane_row();
-      auto& chunk = staging_.template at<tile::Chunk>(row, column);
-      const auto results = finisher_.evaluate(arguments_, load<typename Finisher::Products, 16>(&chunk));
-      finisher_.template fetch<true>(arguments_, row + group_rows, column);
-      if constexpr (copies_rows) {
-        store<16>(&chunk, results);
-      } else {
-        finisher_.write(arguments_, row, column, results);
-      }
+    for (int first = next_row_; first < end; first += batch_rows) {
+      for_each_run(first, [&](int slot, int row, int column) {
+        if (span > Columns && column >= Columns) return;
+        void* place = &staging_.at(row, column);
+        const auto results = finisher_.evaluate(arguments_, slot, load<Products, 16>(place));
+        if constexpr (copies_rows) {
+          store<16>(place, results);
+        } else {
+          finisher_.write(arguments_, row, column, results);
+        }
+      });
+      for_each_run(first + batch_rows, [&](int slot, int row, int column) {
+        finisher_.template fetch<true>(arguments_, slot, row, column);
+      });
     }
     if constexpr (copies_rows) __syncwarp();
   }
 
-  TW_INLINE void finish_registers(const Sums& sums) const {
+  TW_INLINE void finish_registers(const Sums& sums) {
     constexpr int side = tile::fragment_side;
     TW_UNROLL
     for (int index = 0; index < Rows * Columns / (side * side); ++index) {
       const int i = index / (Columns / side);
       const int j = index % (Columns / side);
-      Finisher finishers[4] = {finisher_, finisher_, finisher_, finisher_};
       const auto for_each_pair = [&](const auto& visit) {
         TW_UNROLL
-        for (int pair = 0; pair < 4; ++pair) {
-          const tile::Position at = tile::Fragment<float>::position(pair);
-          visit(finishers[pair], sums.strips[i].fragments[j].pairs[pair], i * side + at.row,
-                j * side + at.column);
+        for (int slot = 0; slot < runs.slots; ++slot) {
+          const tile::Position at = tile::Fragment<float>::position(slot);
+          visit(slot, i * side + at.row, j * side + at.column);
         }
       };
-      for_each_pair(
-          [&](Finisher& own, tile::Pair<float>, int row, int column) { own.fetch(arguments_, row, column); });
-      for_each_pair([&](Finisher& own, tile::Pair<float> pair, int row, int column) {
-        own.write(arguments_, row, column, own.evaluate(arguments_, own.rounded({{pair[0], pair[1]}})));
+      for_each_pair([&](int slot, int row, int column) { finisher_.fetch(arguments_, slot, row, column); });
+      for_each_pair([&](int slot, int row, int column) {
+        const tile::Pair<float> pair = sums.strips[i].fragments[j].pairs[slot];
+        finisher_.write(arguments_, row, column,
+                        finisher_.evaluate(arguments_, slot, Finisher::rounded({{pair[0], pair[1]}})));
       });
     }
   }

@@ -47,6 +47,7 @@ TW_INLINE void warps(const Arguments& arguments) {
 
     __syncthreads();
     typename decltype(product)::template Writer<Epilogue> writer(arguments, ring, warp, product.corner());
+    writer.expect(work);
     product.write(writer, arguments, work);
     writer.flush();
   });

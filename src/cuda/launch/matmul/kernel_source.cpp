@@ -47,7 +47,9 @@ KernelSource source_of(const matmul_kernel::Config& config, bool joins,
   const char* method = matmul_plan::name_of(tiling.method);
   const char* function = joins ? "join_splits" : method;
   const bool is_plain = epilogue.steps.empty();
-  std::string parts = is_plain ? "KeepProduct" : spelled(epilogue);
+  std::string parts = is_plain ? "KeepProduct" : spelled(epilogue, [&](const elementwise::Step& step) {
+    return matmul_plan::is_narrow_gelu(epilogue, step) ? "NarrowGelu" : "";
+  });
   for (std::size_t side = 0; side < sides.size(); ++side)
     parts += text(",\n    SideOperand<", side, ", ", literal(sides[side]), '>');
   KernelSource source =
@@ -56,7 +58,9 @@ KernelSource source_of(const matmul_kernel::Config& config, bool joins,
                        tiling.cluster > 1 ? text(" __cluster_dims__(", tiling.cluster, ", 1, 1)") : ""),
                   sides.empty() ? "Arguments" : "FusedArguments",
                   text(function, '<', literal(config), ",\n  Epilogue<", parts, ">>(arguments)"));
-  if (!is_plain) source.text.insert(0, "#include \"cuda/device/expression.hpp\"\n");
+  if (!is_plain)
+    source.text.insert(
+        0, "#include \"cuda/device/expression.hpp\"\n#include \"cuda/device/matmul/narrow_gelu.hpp\"\n");
   return source;
 }
 
