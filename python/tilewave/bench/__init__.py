@@ -1,5 +1,5 @@
 """The benchmarks that `tilewave bench` runs.
 
-A family is a module of this package with a function `cases() -> Iterable[harness.Case]`. It may also
-have `draw(dice) -> harness.Case`, which makes up one more.
+A family is a module here whose name ends in _call, _cpu or _gpu, with `cases() -> Iterable[harness.Case]`.
+With `draw(dice) -> harness.Case` it can make up cases too.
 """
