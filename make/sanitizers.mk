@@ -15,7 +15,9 @@ run_sanitized = ctest --test-dir $(1) --parallel $(CORES) --output-on-failure --
 ADDRESS_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS \
 	-fno-sanitize=null,object-size,pointer-overflow,vptr -fno-sanitize-address-use-after-scope
 # These spend their time in NVRTC, or in references for paths that shorter tests take too.
-NOT_WORTH_SANITIZING := *AreClean*:*CompiledKernel*:KernelCompilation*:TileMismatch*:*EveryLengthTo4096
+NOT_WORTH_SANITIZING := *AreClean*:*HasNoSpills*:KernelCompilation*:TileMismatch*
+NOT_WORTH_SANITIZING := $(NOT_WORTH_SANITIZING):*EveryLengthTo4096:*AtTheLongestLengths*
+ONLY_ON_THE_WIDEST := *FftHuge*:*FftLengths.Long*:OutOfHostMemory*:*Limits*
 
 # The suites that the narrower runs leave out either use no SIMD or try every instruction set by themselves.
 test-sanitizers: export ASAN_OPTIONS := allocator_may_return_null=1
@@ -27,7 +29,8 @@ test-sanitizers:
 	cmake --build build/address --parallel $(CORES)
 	$(call run_sanitized,build/address) -R '^[a-z]+\.[0-9]$$|^(cuda|faults)\.emulated'
 	for dropped in 1 2 3; do \
-		TILEWAVE_TEST_NARROWER=$$dropped $(call run_sanitized,build/address) -R '^[a-z]+\.[0-9]$$' \
+		TILEWAVE_TEST_NARROWER=$$dropped GTEST_FILTER="$$GTEST_FILTER:$(ONLY_ON_THE_WIDEST)" \
+		$(call run_sanitized,build/address) -R '^[a-z]+\.[0-9]$$' \
 			-E '^(c|core|cpu|cuda|elementwise|math|matmul|plan|tile)\.' || exit; \
 	done
 

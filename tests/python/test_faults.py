@@ -78,6 +78,22 @@ def test_vast_sizes_are_refused_in_little_memory(run_python):
     assert dict(zip(calls, run_python(program).split(), strict=True)) == calls
 
 
+def test_sixteen_threads_share_a_fused_function_through_many_shapes():
+    @tw.fuse
+    def first_bin(x):
+        return tw.real(tw.fft.fft(x + 1))[..., 0]
+
+    def work(thread):
+        for rows in range(1, 60):
+            x = np.ones((rows, 2 + (thread + rows) % 20), np.float32)
+            np.testing.assert_allclose(first_bin(x), np.full(rows, 2 * x.shape[1]), rtol=1e-5)
+            if thread == 0:
+                tw.clear_plan_cache()
+
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(work, range(16)))
+
+
 @pytest.mark.gpu
 def test_eight_processes_fill_one_empty_kernel_cache(run_python, tmp_path):
     folder = tmp_path / "new" / "caché"

@@ -16,7 +16,7 @@ void* allocate_or_reclaim(const DeviceContext& context, std::size_t bytes, const
     status = allocate(&memory);
     if (status == Status::out_of_memory) {
       release_after_graphs();
-      context.api.synchronize_context.attempt();  // It fails during a capture, which is then lost anyway.
+      context.api.synchronize_context.attempt();  // It fails during a capture, and spoils that.
       context.api.trim_pool(context.pool, 0);
       status = allocate(&memory);
     }
