@@ -50,7 +50,7 @@ TEST(OutOfHostMemory, InACallOnSeveralThreads) {
 
 class EmptyAllocator final : public Allocator {
  public:
-  struct Empty {};
+  struct Empty : std::exception {};
 
   void* allocate(std::size_t /*bytes*/, Device /*device*/, void* /*stream*/) override { throw Empty(); }
   void deallocate(void* /*memory*/, std::size_t /*bytes*/, Device /*device*/,

@@ -31,8 +31,12 @@ FftProblem placed(FftProblem problem, const Layout& source, const Layout& target
   problem.precision = working_float_of(target.dtype);
   problem.input_type = problem.trig ? real_of(source.dtype) : source.dtype;
   problem.input_count = axis < 0 ? 1 : source.shape[axis];
-  problem.input_stride = axis < 0 ? size_of(source.dtype) : source.byte_strides[axis];
-  problem.output_stride = axis < 0 ? size_of(target.dtype) : target.byte_strides[axis];
+  // The stride of an axis with one element may be any number, however large.
+  const auto stride_of = [&](const Layout& array) {
+    return axis < 0 || array.shape[axis] == 1 ? size_of(array.dtype) : array.byte_strides[axis];
+  };
+  problem.input_stride = stride_of(source);
+  problem.output_stride = stride_of(target);
   problem.batch = {};
   for (int along = 0; along < target.rank(); ++along) {
     if (along == axis || along == other_axis) continue;
