@@ -151,6 +151,21 @@ TEST_P(Map, HoldsTheMostValuesAtOnce) {
   EXPECT_TRUE(twins.agree());
 }
 
+TEST_P(Map, ASumOfSquaredPartsKeepsItsBitsAndItsSteps) {
+  if (!is_quick()) GTEST_SKIP() << "only a CPU has a loop of its own for this";
+  for (const DType type : {DType::complex64, DType::complex128}) {
+    Twins twins(GetParam());
+    const int z = twins.input(type, {7, 201});
+    const int re = twins.apply(Operation::real, {z});
+    const int im = twins.apply(Operation::imag, {z});
+    const int square = twins.apply(Operation::multiply, {re, re});
+    const int power = twins.apply(Operation::add, {square, twins.apply(Operation::multiply, {im, im})});
+    EXPECT_TRUE(twins.agree());
+    twins.apply(Operation::divide, {square, power});
+    EXPECT_TRUE(twins.agree());
+  }
+}
+
 TEST(MapKernel, SpillsNothingAtItsLimits) {
   if (is_emulated() || !cuda::has_compiler()) GTEST_SKIP() << "this needs the real NVRTC";
   for (const DType type : {DType::uint8, DType::bfloat16, DType::complex128}) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/parallel.hpp"
+#include "cpu/elementwise/power_loops.hpp"
 #include "math/integers.hpp"
 
 namespace tilewave::cpu {
@@ -13,6 +14,26 @@ namespace {
 
 static_assert(most_tile_values * size_of(DType::complex128) * widest_pack <= elementwise::scratch_bytes,
               "every expression has room for a tile of one pack");
+
+/// The complex input of which `step` is the squared magnitude, or -1. Only an input's buffer is sure to last.
+int input_of_power(const elementwise::Expression& expression, const elementwise::Step& step) {
+  const auto arguments_of = [&](int value, Operation operation) -> const std::vector<int>* {
+    const int index = value - expression.input_count();
+    return index >= 0 && expression.steps[index].operation == operation ? &expression.steps[index].arguments
+                                                                        : nullptr;
+  };
+  const auto squared_part = [&](int value, Operation part) {
+    const auto* factors = arguments_of(value, Operation::multiply);
+    const auto* whole = factors != nullptr && factors->front() == factors->back()
+                            ? arguments_of(factors->front(), part)
+                            : nullptr;
+    return whole != nullptr ? whole->front() : -1;
+  };
+  if (step.operation != Operation::add) return -1;
+  const int z = squared_part(step.arguments[0], Operation::real);
+  const bool is_complex_input = z >= 0 && z < expression.input_count() && is_complex(expression.type_of(z));
+  return is_complex_input && squared_part(step.arguments[1], Operation::imag) == z ? z : -1;
+}
 
 bool is_transposed(const Strided& array) {
   return array.row_stride != 0 && std::abs(array.row_stride) < std::abs(array.column_stride);
@@ -28,11 +49,23 @@ TileProgram::TileProgram(const elementwise::Expression& expression,
   moves_.push_back(find_move(sizes_.back()));
   for (int input = 0; input < input_count_; ++input) moves_.push_back(find_move(sizes_[input]));
   for (const elementwise::Step& step : expression.steps) {
+    if (const int input = input_of_power(expression, step); input >= 0) {
+      instructions_.push_back({find_power_loop(expression.type_of(input)), {input}});
+      continue;
+    }
     const DType first = expression.type_of(step.arguments.front());
     const DType last = expression.type_of(step.arguments.back());
     const Loop loop =
         step.operation ? find_operation_loop(*step.operation, first, last) : find_cast_loop(first, step.type);
     instructions_.push_back({loop, step.arguments});
+  }
+
+  std::vector<bool> is_needed(expression.value_count());
+  is_needed.back() = true;
+  for (int value = expression.value_count() - 1; value >= input_count_; --value) {
+    Instruction& instruction = instructions_[value - input_count_];
+    if (!is_needed[value]) instruction = {};
+    for (const int argument : instruction.arguments) is_needed[argument] = true;
   }
 }
 
@@ -163,7 +196,7 @@ void TileRunner::run(std::int64_t columns, std::int64_t rows) {
   for (; value < program_.input_count_; ++value) values_[value] = read(value);
   for (const Instruction& instruction :
        std::span(program_.instructions_).first(program_.instructions_.size() - 1)) {
-    values_[value] = compute(instruction, value);
+    if (instruction.loop != nullptr) values_[value] = compute(instruction, value);
     ++value;
   }
   write(program_.instructions_.back(), value);

@@ -32,7 +32,7 @@ class TileProgram {
   friend class TileRunner;
 
   struct Instruction {
-    Loop loop;
+    Loop loop;  ///< Null if nothing needs the value.
     std::vector<int> arguments;
   };
 
