@@ -111,6 +111,7 @@ def main(argv: list[str] | None = None) -> None:
         reason = getattr(error, "error_string", None) or getattr(error, "strerror", None) or error
         sys.exit(f"cannot read {arguments.audio}: {reason}")
     transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     try:
         whisper = Whisper(arguments.model, "cuda" if torch.cuda.is_available() else "cpu")
     except OSError as error:

@@ -44,6 +44,11 @@ def test_piecewise_operations(name):
     check(getattr(tw, name), randn(3, 4), randn(4, seed=1))
 
 
+def test_a_product_of_a_tensor_with_itself():
+    check(lambda x: tw.multiply(x, x), randn(3))
+    check(tw.fuse(lambda x: (y := x + 1) * y), randn(3))
+
+
 def test_selection():
     check(lambda x, y: tw.where(tw.greater(x, 0), x, y), randn(3, 4), randn(dtype=COMPLEX), second_order=True)
 
@@ -229,3 +234,8 @@ def test_a_number_on_the_cpu_beside_a_tensor_on_a_gpu():
     tw.fuse(lambda x, gain: x * tw.exp(gain))(x, gain).sum().backward()
     torch.testing.assert_close(gain.grad, (x.sum() * gain.exp()).detach().float().cpu())
     torch.testing.assert_close(x.grad, torch.full_like(x, math.exp(3)), rtol=1e-6, atol=0)
+
+
+def test_a_window_beside_a_spectrum_that_is_no_tensor():
+    spectrum = randn(5, 4, dtype=COMPLEX).tolist()
+    check(lambda window: tw.signal.istft(spectrum, 8, 3, window=window), randn(8).abs() + 0.5)

@@ -18,18 +18,6 @@ def leaf(*shape, **options):
     return randn(*shape, **options).requires_grad_()
 
 
-def test_the_first_tensor_that_requires_grad_brings_the_ops_in(run_python):
-    program = """
-        import sys, torch, tilewave as tw
-        x = torch.ones(2, requires_grad=True)
-        tw.exp(x.detach())
-        print("tilewave.torch" in sys.modules)
-        tw.multiply(x, 3).sum().backward()
-        print(x.grad.tolist())
-    """
-    assert run_python(program).split("\n") == ["False", "[3.0, 3.0]"]
-
-
 @pytest.mark.parametrize("other", [[1.0, 2, 3], np.array([3, 2, 1])[::-1], tw.asarray([1.0, 2, 3])], ids=type)
 def test_other_kinds_of_operand_beside_a_tensor(other):
     for multiply in (tw.multiply, tw.fuse(lambda a, b: a * b), tw.fuse(lambda _, b: tw.multiply(other, b))):

@@ -192,7 +192,7 @@ def test_a_captured_tensor_that_changes_meanwhile_is_never_misread():
         fused(x)
 
 
-def test_an_exported_program_runs_in_another_process(tmp_path, run_python):
+def test_another_process_registers_the_ops_at_its_first_gradient_and_runs_an_export(tmp_path, run_python):
     layer = Layer()
     shapes = [{0: torch.export.Dim("batch")}]
     model = torch.nn.Sequential(layer)
@@ -200,9 +200,11 @@ def test_an_exported_program_runs_in_another_process(tmp_path, run_python):
         torch.export.export(model, (randn(4, 8),), dynamic_shapes=shapes), tmp_path / "layer.pt2"
     )
     program = f"""
-        import torch, tilewave.torch
-        layer = torch.export.load({str(tmp_path / "layer.pt2")!r}).module()
-        print(layer(torch.ones(9, 8, dtype=torch.float64)).sum().item())
+        import sys, torch, tilewave as tw
+        x = tw.exp(torch.zeros(9, 8, dtype=torch.float64))
+        assert "tilewave.torch" not in sys.modules
+        assert tw.exp(x.requires_grad_()).requires_grad
+        print(torch.export.load({str(tmp_path / "layer.pt2")!r}).module()(x).sum().item())
     """
     assert float(run_python(program)) == pytest.approx(layer.expected(torch.ones(9, 8).double()).sum().item())
 

@@ -7,12 +7,9 @@ import torch
 from torch.autograd import forward_ad
 
 from tilewave.torch._fakes import fake_gradients, fake_results
-from tilewave.torch._program import OPERATIONS, TRANSFORMS, Numbers, parse
+from tilewave.torch._program import OPERATIONS, Numbers, parse
 
 OPS: dict[str, Any] = {}
-
-_LINEAR = {"add", "subtract", "negative", "conj", "real", "imag", "astype", *TRANSFORMS}
-_LINEAR_IN_ONE_TENSOR = {"multiply", "stft", "istft"}
 
 _is_transformed = torch._C._are_functorch_transforms_active
 _library = torch.library.Library("tilewave", "DEF")
@@ -49,11 +46,11 @@ class Tilewave(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: tuple[torch.Tensor, ...]) -> None:
-        name, ctx.text, ctx.numbers, *arrays = inputs
+        _, ctx.text, ctx.numbers, *arrays = inputs
         ctx.set_materialize_grads(False)
         ctx.results = [(result.shape, result.dtype, result.device) for result in output]
         ctx.save_for_forward(*arrays)
-        if name in _LINEAR or (name in _LINEAR_IN_ONE_TENSOR and len(arrays) == 1):
+        if parse(ctx.text).is_affine:
             ctx.unsaved = [(array.shape, array.dtype, array.device) for array in arrays]
         else:
             ctx.unsaved = None

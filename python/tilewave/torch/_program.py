@@ -53,6 +53,19 @@ _STEPS |= {
     "swapaxes": lambda x, first, second: x.swapaxes(first, second),
     "gradients": _gradients,
 }
+_AFFINE = {
+    "add",
+    "subtract",
+    "negative",
+    "conj",
+    "real",
+    "imag",
+    "astype",
+    "getitem",
+    "permute",
+    "swapaxes",
+    *TRANSFORMS,
+}
 
 
 def take_step(name: str, arguments: list[Any], keywords: dict[str, Any]) -> Any:
@@ -90,10 +103,23 @@ def _compile(node: ast.AST) -> Callable[[_Scope], Any]:
     raise ValueError(f"tilewave.torch: a program cannot hold {ast.unparse(node)}")
 
 
+def _is_affine(tree: ast.AST) -> bool:
+    """Whether the gradients are known to be the same for all values of the tensors."""
+    names = [node.id for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    others = [name for name in names if name in _STEPS and name not in _AFFINE]
+    if not others:
+        return True
+    tensors = [name for name in names if name[0] == "a" and name[1:].isdecimal()]
+    is_one_step = len(tensors) == 1 and sum(name in _STEPS for name in names) == 1
+    return is_one_step and ast.unparse(tree).startswith(("multiply(", "stft(", "istft(a0"))
+
+
 class Program:
     def __init__(self, text: str) -> None:
         self.text = text
-        self._statements = [_compile(statement) for statement in ast.parse(text).body]
+        tree = ast.parse(text)
+        self.is_affine = _is_affine(tree)
+        self._statements = [_compile(statement) for statement in tree.body]
         # A program reads nothing but its arguments, so its traces need no guards.
         self._tracer = _core.Tracer(lambda _: ())
 

@@ -54,7 +54,7 @@ Value pull_back(const fusion::Product& /*product*/, const Step& step) {
   }
   const bool is_first = step.which == 0;
   const Value other = swap_axes(is_first ? b : a, -1, -2);
-  const Value product = is_first ? matmul(g, other) : matmul(other, g);
+  Value product = is_first ? matmul(g, other) : matmul(other, g);
   if (!is_vector) return product;
   return select(product, is_first ? -2 : -1, 0);
 }
