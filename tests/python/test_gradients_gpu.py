@@ -1,4 +1,4 @@
-"""The graphs that differentiation makes run on a GPU as on the CPU. Without PyTorch, the emulator can tell."""
+"""Backward passes run on a GPU as on the CPU. These need no PyTorch, so they run in the emulator too."""
 
 import numpy as np
 import pytest

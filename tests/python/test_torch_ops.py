@@ -10,11 +10,13 @@ import tilewave as tw
 from homes import TORCH, TORCH_GPU, at
 from torch_cases import CASES, assert_matches_pytorch, each_case, randn, torch
 
-tilewave_torch = pytest.importorskip("tilewave.torch")
+pytest.importorskip("torch")
 
 from torch._dynamo.testing import CompileCounterWithBackend
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils._python_dispatch import TorchDispatchMode
+
+import tilewave.torch as tilewave_torch
 
 
 @pytest.fixture(autouse=True)

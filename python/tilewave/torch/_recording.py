@@ -219,7 +219,7 @@ class Recorded:
 
     def __getattr__(self, name: str) -> NoReturn:
         raise AttributeError(
-            f"tilewave.fuse: a traced value has no attribute {name!r}; do that step outside the fused function"
+            f"tilewave.fuse: a traced value has no attribute {name!r}; do that outside the fused function"
         )
 
     def __dlpack__(self, **_options: Any) -> NoReturn:
