@@ -20,7 +20,7 @@ torch = optional_module("torch")
 scipy = optional_module("scipy")
 
 Spec: TypeAlias = tuple[str, tuple[int, ...]]
-"""A dtype, or "hann" for a float32 window, and a shape."""
+"""A kind and a shape. The kind is a dtype, "hann" for a window, or "bins" for a real signal's spectrum."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,17 @@ class Pipeline:
 
     def tensors(self, device: str) -> list[Any]:
         generator = torch.Generator(device).manual_seed(0)
-        return [
-            torch.hann_window(*shape, device=device)
-            if dtype == "hann"
-            else torch.randn(shape, generator=generator, dtype=getattr(torch, dtype), device=device)
-            for dtype, shape in self.inputs
-        ]
+
+        def tensor(kind: str, shape: tuple[int, ...]) -> Any:
+            if kind == "hann":
+                return torch.hann_window(*shape, device=device)
+            dtype = torch.complex64 if kind == "bins" else getattr(torch, kind)
+            values = torch.randn(shape, generator=generator, dtype=dtype, device=device)
+            if kind == "bins":  # At some lengths cuFFT does not ignore these.
+                values.imag[..., [0, -1]] = 0
+            return values
+
+        return [tensor(*spec) for spec in self.inputs]
 
     def distance(self, tensors: Sequence[Any]) -> Callable[[Any], float]:
         """Gives a result's relative distance from PyTorch's in 64 bits."""
@@ -95,7 +100,7 @@ def causal_convolution(length: int, samples: int, dtype: str, channels: int = 25
 
     return Pipeline(
         f"causal convolution {length} {dtype}",
-        [(dtype, (samples // length // channels, channels, length)), ("complex64", (channels, length + 1))],
+        [(dtype, (samples // length // channels, channels, length)), ("bins", (channels, length + 1))],
         ours,
         in_torch,
         in_scipy,
@@ -151,7 +156,7 @@ def inverse_stft(n_fft: int, hop: int, batch: int, frames: int) -> Pipeline:
     """The spectrum lies in memory as stft leaves it, one frame after another."""
     return Pipeline(
         f"istft {n_fft}/{hop}",
-        [("complex64", (batch, frames, n_fft // 2 + 1)), ("hann", (n_fft,))],
+        [("bins", (batch, frames, n_fft // 2 + 1)), ("hann", (n_fft,))],
         lambda bins, window: tw.signal.istft(bins.mT, n_fft, hop, window=window),
         lambda bins, window: torch.istft(bins.mT, n_fft, hop, window=window),
     )
