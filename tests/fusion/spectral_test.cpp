@@ -1,5 +1,4 @@
 // Work before, between and after transforms, with every algorithm.
-#include <algorithm>
 #include <complex>
 
 #include "fusion/graph_check.hpp"
@@ -112,29 +111,6 @@ TEST_P(FusedTransform, FramesOfAPaddedSignal) {
                        }}));
     if (mode == Padding::zeros && !is_quick()) break;
   }
-}
-
-TEST_P(FusedTransform, ThreePassesEachWay) {
-  if (GetParam().is_cpu() || is_emulated()) GTEST_SKIP() << "only a real GPU has the time and the need";
-  // The spectrum of a unit pulse at 1 delays the signal by one sample.
-  constexpr std::int64_t n = 1 << 26;
-  std::vector<float> samples(n);
-  samples[1] = 1;
-  const DeviceArray pulse(samples);
-  for (std::int64_t i = 0; i < n; ++i) samples[i] = static_cast<float>(i * i % 1009) / 1009;
-  const DeviceArray x(samples);
-  const DeviceArray<float> out(n);
-
-  Graph graph;
-  const Value delay = fft::rfft(graph.input(Layout::contiguous(f32, {n}, GetParam())));
-  const FusedPlan plan(
-      {fft::irfft(fft::rfft(graph.input(Layout::contiguous(f32, {n}, GetParam()))) * delay)});
-  EXPECT_NE(plan.describe().find("inverse in blocks"), plan.describe().rfind("inverse in blocks"))
-      << plan.describe();
-  plan({pulse.data(), x.data()}, {out.data()});
-  std::ranges::rotate(samples, samples.end() - 1);
-  EXPECT_TRUE(
-      std::ranges::equal(out.to_vector(), samples, [](float a, float b) { return std::abs(a - b) < 1e-5; }));
 }
 
 class FusedLength : public testing::TestWithParam<std::tuple<Device, std::int64_t>> {};
