@@ -85,6 +85,7 @@ class FusedTrial {
   /// With the alignment that the arrays have.
   matmul_plan::Problem problem() const {
     std::vector<Layout> layouts;
+    layouts.reserve(sides_.size());
     for (const GappedArray& side : sides_) layouts.push_back(side.view());
     matmul_plan::Problem problem = matmul_plan::problem_of(
         plain_.a.view(), plain_.b.view(), out_.view(), plain_.problem().type, recipe_.expression, layouts);
@@ -99,6 +100,7 @@ class FusedTrial {
 
   testing::AssertionResult is_right_by(const matmul_plan::Executor& executor) const {
     std::vector<const std::byte*> sides;
+    sides.reserve(sides_.size());
     for (const GappedArray& side : sides_) sides.push_back(bytes(side));
     executor.run(bytes(plain_.a), bytes(plain_.b), sides.data(), bytes(out_), {});
     const std::vector<double> results = out_.read();
@@ -158,9 +160,10 @@ class FusedTrial {
     for (const elementwise::Step& step : recipe_.expression.steps) {
       const View result = make(step.type, out.device).view();
       std::vector<elementwise::Operand> operands;
+      operands.reserve(step.arguments.size());
       for (const int argument : step.arguments) operands.emplace_back(values[argument]);
-      if (step.operation) {
-        elementwise::apply(*step.operation, operands, result);
+      if (const std::optional<Operation> operation = step.operation) {
+        elementwise::apply(*operation, operands, result);
       } else {
         astype(values[step.arguments[0]], result);
       }
@@ -262,6 +265,18 @@ TEST_P(GpuRandomEpilogue, IsRightByAnyPlan) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seed, GpuRandomEpilogue, testing::Range(0, 30));
+
+TEST(MatmulPlanner, KeepsTheWidestTilesForAnEpilogue) {
+  for (const auto& [rows, columns, depth] :
+       {std::tuple(2048, 2048, 2048), {8192, 1536, 384}, {16384, 3072, 768}}) {
+    const Layout out = Layout::contiguous(bfloat16, {rows, columns}, Device::cuda());
+    const matmul_plan::Problem problem = matmul_plan::problem_of(
+        Layout::contiguous(bfloat16, {rows, depth}), Layout::contiguous(bfloat16, {depth, columns}), out,
+        bfloat16, recipe(0, bfloat16).expression, std::vector{out, out});
+    const matmul_plan::GpuPlan plan = choose_gpu_plan(problem, {});
+    EXPECT_TRUE(plan.tiling.columns == 256 && plan.tiling.staged) << plan.describe(bfloat16);
+  }
+}
 
 TEST(CompiledEpilogue, HasNoSpillsOrWarnings) {
   if (is_emulated() || !cuda::has_compiler()) GTEST_SKIP() << "this needs the real NVRTC";

@@ -34,7 +34,10 @@ std::int64_t alike_from(const Boundary& boundary, std::int64_t position, std::in
 /// Points whose positions are all brought inside in the same way.
 struct SideProgram::Stretch {
   Stretch(const Boundary& boundary, std::int64_t first, std::int64_t most_points)
-      : points(std::min(most_points, alike_from(boundary, first, boundary.point_step))), position(first) {
+      : points(std::min(most_points, alike_from(boundary, first, boundary.point_step))),
+        position(first),
+        point_step(boundary.point_step),
+        row_step(finest_of(boundary.row_steps)) {
     const std::int64_t last = boundary.count - 1;
     if (first >= 0 && first <= last) return;
     const std::int64_t end = first < 0 ? 0 : last;
@@ -44,11 +47,12 @@ struct SideProgram::Stretch {
         break;
       case Padding::reflect:
         position = 2 * end - first;
-        direction = -1;
+        point_step = -point_step;
+        row_step = -row_step;
         break;
       case Padding::edge:
         position = end;
-        direction = 0;
+        point_step = row_step = 0;
         break;
       case Padding::wrap:
         position += first < 0 ? boundary.count : -boundary.count;
@@ -56,8 +60,9 @@ struct SideProgram::Stretch {
   }
 
   std::int64_t points;
-  std::int64_t position;  ///< Where the first point is brought to.
-  int direction = 1;      ///< How that moves with the position outside.
+  std::int64_t position;    ///< Where the first point is brought to.
+  std::int64_t point_step;  ///< How that moves.
+  std::int64_t row_step;
   bool is_void = false;
 };
 
@@ -137,8 +142,8 @@ void SideProgram::run_stretch(std::span<const Strided> arrays, std::int64_t row,
       part = {const_cast<std::byte*>(zero), 0, 0};
     } else if (stride) {
       part.data += stretch.position * *stride;
-      part.column_stride += stretch.direction * side_.boundary->point_step * *stride;
-      part.row_stride += stretch.direction * finest_of(side_.boundary->row_steps) * *stride;
+      part.column_stride += stretch.point_step * *stride;
+      part.row_stride += stretch.row_step * *stride;
     }
   }
   program_.run(std::span(parts).first(arrays.size()), stretch.points, rows);

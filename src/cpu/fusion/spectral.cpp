@@ -76,7 +76,7 @@ class Spectral final : public fusion::Executor {
         after_(problem.after, problem.kept, &problem.result) {
     if (!problem.round_trip) return;
     middle_.emplace(problem.round_trip->middle, problem.round_trip->inverse.input_count);
-    inverse_.emplace(problem.round_trip->inverse, *blocks_.inverse, blocks_);
+    inverse_.emplace(problem.round_trip->inverse, blocks_.last(), blocks_);
   }
 
   void run(std::span<const std::byte* const> operands, std::span<std::byte* const> results,
@@ -184,10 +184,10 @@ class Spectral final : public fusion::Executor {
 
     if (inverse_) {
       for_each_run(block, [&](const RowRun& run, int64_t row) {
-        middle_->run(run, operands.middle, rows_from(first, blocks_.inverse->from, row),
+        middle_->run(run, operands.middle, rows_from(first, blocks_.last().from, row),
                      rows_from(second, forward.to, row));
       });
-      inverse_->run(block.rows, first, target_of(*blocks_.inverse), upcoming[1], context);
+      inverse_->run(block.rows, first, target_of(blocks_.last()), upcoming[1], context);
     }
 
     if (!blocks_.last().to.is_buffer) return;

@@ -17,7 +17,7 @@ struct Input {
 /// Picks one of the bases of `values` by its index.
 template <int Index, DType Type>
 TW_INLINE const Input<Index, Type>& value_at(const Input<Index, Type>& values) {
-  return values;
+  return values;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 template <class Functor, DType... Types>

@@ -3,6 +3,7 @@
 #include "plan/matmul/gpu_cost.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace tilewave::matmul_plan {
@@ -95,11 +96,12 @@ class Model {
     return results * stored_size() / (2.5 * std::min(access_bytes(out), 2 * stored_size()));
   }
 
-  /// What a tile's epilogue adds, if nothing hides it. Reading and rounding cost a few instructions more.
+  /// What a tile's epilogue adds. Measured: that is as much beside the next tile's product as after the last.
+  /// Lanes idle where a staged row is no power of two.
   double epilogue_cycles() const {
     if (!problem_.has_epilogue() || plan_.joins) return 0;
-    const double instructions = problem_.epilogue.work() + 2 * problem_.side_count() + 4;
-    return lines(a) * tiling_.columns * instructions / (tiling_.warps() < 8 ? 64 : 96);
+    const double columns = tiling_.staged ? std::bit_ceil<unsigned>(tiling_.columns) : tiling_.columns;
+    return lines(a) * columns * (problem_.epilogue.work() + 2 * problem_.side_count() + 4) / 256;
   }
 
   /// What the copy engine spends on a factor in each step. It is slow to fill rows with zeros and to fetch
@@ -176,12 +178,8 @@ class Model {
     const double resident =
         std::clamp(gpu_.shared_bytes_per_multiprocessor / shared_bytes, 1, tiling_.resident);
     const TileCost cost = tile_cost();
-    const double multiplying = steps * cost.step_cycles;
-    // Warpgroups flush all but their last tile while they multiply the next.
-    const bool hides = tiling_.method == MatmulMethod::warpgroups && tiling_.staged;
-    const double hidden = hides ? (turns - 1) * std::min(epilogue_cycles(), 0.8 * multiplying) : 0;
     const double busy =
-        turns * tiling_.tiles_per_block() * (multiplying + cost.end_cycles + epilogue_cycles()) - hidden;
+        turns * tiling_.tiles_per_block() * (steps * cost.step_cycles + cost.end_cycles + epilogue_cycles());
     const double waiting = std::ceil(turns / resident) * (steps * cost.step_latency + cost.end_latency);
 
     double read_bytes = elements(a) * read_size(a) + elements(b) * read_size(b);

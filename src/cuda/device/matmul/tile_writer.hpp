@@ -1,6 +1,5 @@
 // Writing a warp's tiles of results. Staged ones wait in shared memory, as rounded products, until they are
-// flushed. That can be a few rows at a time while the tensor cores work on the next tile, which hides the
-// cost of an epilogue too.
+// flushed. That can be a few rows at a time, epilogue and all, while the tensor cores work on the next tile.
 #pragma once
 
 #include "cuda/device/matmul/epilogue.hpp"
@@ -9,10 +8,10 @@ namespace tilewave::matmul_kernel {
 
 template <Config C, class Epilogue, int Rows, int Columns>
 class TileWriter {
+  static constexpr bool is_plain = tile::is_same<Epilogue, matmul_kernel::Epilogue<KeepProduct>>;
   static constexpr int pace_unit = 256;
 
  public:
-  static constexpr bool is_plain = tile::is_same<Epilogue, matmul_kernel::Epilogue<KeepProduct>>;
   using Sums = tile::Tile<float, Rows, Columns>;
 
   /// `staging` is the block's, and `corner` this warp's place in the block's tile.

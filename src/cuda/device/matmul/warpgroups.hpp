@@ -36,14 +36,6 @@ TW_INLINE void produce(const Arguments& arguments, Ring<C> pipeline, unsigned ri
   pipeline.close();
 }
 
-/// Warpgroups that have an epilogue take turns. Else they multiply together, and then finish rows together.
-struct NoTurns {
-  TW_INLINE explicit NoTurns(int /*warpgroup*/) {}
-  TW_INLINE void take() const {}
-  TW_INLINE void pass() const {}
-  TW_INLINE void close() const {}
-};
-
 /// How long before a tile's end its sides are sent for. Earlier, they could be evicted again.
 inline constexpr int warning_steps = 8;
 
@@ -52,9 +44,6 @@ TW_INLINE void consume(const Arguments& arguments, Ring<C> pipeline, unsigned ri
                        int warp) {
   Product<C, tile::Warpgroup> product(warp);
   typename decltype(product)::template Writer<Epilogue> writer(arguments, staging, warp, product.corner());
-  constexpr bool alternates =
-      !decltype(writer)::is_plain && C.tiling.staged && C.tiling.warps() > tile::Warpgroup::warps;
-  const SelectType<alternates, tile::Turns<2>, NoTurns> turns(warp / tile::Warpgroup::warps);
   for_each_turn<C>(arguments, [&](unsigned index) {
     const Work work = locate<C>(arguments, index);
     const int steps = ceil_div(work.depth, C.tiling.depth);
@@ -63,9 +52,7 @@ TW_INLINE void consume(const Arguments& arguments, Ring<C> pipeline, unsigned ri
     TW_ROLLED
     for (int step = 0; step < steps; ++step, pipeline.advance()) {
       pipeline.wait();
-      turns.take();
       product.add(Stage<C>(ring, pipeline.stage()), step == 0);
-      turns.pass();
       if (!product.lags || step > 0) pipeline.release(product.lags ? previous : pipeline.stage());
       previous = pipeline.stage();
       if (step == max(steps - warning_steps, 0)) writer.expect(work);
@@ -75,7 +62,6 @@ TW_INLINE void consume(const Arguments& arguments, Ring<C> pipeline, unsigned ri
     if (product.lags) pipeline.release(previous);
     product.write(writer, arguments, work);
   });
-  turns.close();
   writer.flush();
 }
 
