@@ -1,6 +1,6 @@
-"""Side streams, and keeping them busy."""
+"""Side streams: keeping them busy, and capturing them."""
 
-from homes import CUPY
+from homes import CUPY, TORCH_GPU
 
 
 def side_stream(home):
@@ -18,3 +18,13 @@ def delay(home, cycles=100_000_000):
         )
     else:
         home.require().cuda._sleep(cycles)
+
+
+def captured(call):
+    """A CUDA graph of PyTorch's that holds `call`, and its results."""
+    cuda = TORCH_GPU.require().cuda
+    graph = cuda.CUDAGraph()
+    # JAX polls its streams from a thread of its own, which would spoil a capture in the global mode.
+    with cuda.graph(graph, capture_error_mode="thread_local"):
+        results = call()
+    return graph, results

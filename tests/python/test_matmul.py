@@ -134,7 +134,7 @@ def test_a_graph_of_several_kernels_replays(home):
     a, b = (home.put(integers(shape, np.float16)) for shape in ((301, 9001), (9001, 303)))
     tw.matmul(a, b, out_dtype="float32")
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with torch.cuda.graph(graph, capture_error_mode="thread_local"):
         result = tw.matmul(a, b, out_dtype="float32")
     a.neg_()
     graph.replay()

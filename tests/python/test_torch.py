@@ -8,6 +8,7 @@ import pytest
 import tilewave as tw
 from homes import TORCH, TORCH_GPU, at
 from spectra import NEEDS_WORKSPACE, assert_transform, noise
+from streams import captured
 
 on_both = at(TORCH, TORCH_GPU)
 
@@ -80,12 +81,9 @@ def test_the_result_and_the_workspace_come_from_pytorch():
 
 @pytest.mark.gpu
 def test_capture_in_a_cuda_graph():
-    torch = TORCH_GPU.require()
     x = TORCH_GPU.put(noise(NEEDS_WORKSPACE))
     tw.fft.fft(x)
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        result = tw.fft.fft(x)
+    graph, result = captured(lambda: tw.fft.fft(x))
     values = noise(NEEDS_WORKSPACE, seed=1)
     x.copy_(TORCH_GPU.put(values))
     graph.replay()

@@ -8,6 +8,7 @@ import pytest
 
 import tilewave as tw
 from homes import TORCH, TORCH_GPU, at
+from streams import captured
 from torch_cases import CASES, assert_matches_pytorch, each_case, randn, torch
 
 pytest.importorskip("torch")
@@ -146,13 +147,13 @@ def test_operators_with_a_captured_tensor_on_either_side(compiles):
     names = "add sub mul truediv floordiv mod pow matmul eq ne lt le gt ge"
     arithmetic = [getattr(operator, name) for name in names.split()]
     logic = [operator.and_, operator.or_, operator.xor]
-    x, captured = (randn(3, 3, seed=seed).abs().requires_grad_() for seed in (0, 1))
+    x, other = (randn(3, 3, seed=seed).abs().requires_grad_() for seed in (0, 1))
 
     def everything(x):
-        results = [op(*pair) for op in arithmetic for pair in ((x, captured), (captured, x), (x, x.T))]
-        results += [op(*pair) for op in logic for pair in ((x > 1, captured > 1), (captured < 1, ~(x > 1)))]
+        results = [op(*pair) for op in arithmetic for pair in ((x, other), (other, x), (x, x.T))]
+        results += [op(*pair) for op in logic for pair in ((x > 1, other > 1), (other < 1, ~(x > 1)))]
         total = -abs(+x) * (2 - 1j)
-        total -= captured @ x.real
+        total -= other @ x.real
         return [*results, total.conj().imag, 2 ** x.shape[0] / x.transpose(0, 1)]
 
     fused = tw.fuse(everything)
@@ -269,17 +270,9 @@ def test_symbolic_results_have_the_layouts_of_real_ones(function):
         assert int(ours) == theirs or size == 1 or real.numel() == 0
 
 
-def captured(function, tensors):
-    """A CUDA graph of the first call that is ever made with these shapes, and its results."""
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        results = function(*tensors)
-    return graph, results
-
-
 @pytest.mark.gpu
 @each_case
-def test_a_cuda_graph_replays_both_passes_on_new_contents(case):
+def test_a_cuda_graph_of_first_calls_replays_both_passes_on_new_contents(case):
     TORCH_GPU.require()
 
     def step(*tensors):
@@ -288,7 +281,7 @@ def test_a_cuda_graph_replays_both_passes_on_new_contents(case):
         return result.detach(), *torch.autograd.grad(result, tensors, result.detach())
 
     tensors = case.tensors(11, 130, "cuda")
-    graph, results = captured(step, tensors)
+    graph, results = captured(lambda: step(*tensors))
     tw.clear_plan_cache()
     for seed in (3, 6):
         fresh = case.tensors(11, 130, "cuda", seed)
@@ -303,7 +296,7 @@ def test_a_cuda_graph_of_attention_follows_its_lengths():
     TORCH_GPU.require()
     q, k = (randn(2, 4, length, 64, dtype=torch.float16, device="cuda") for length in (1, 3000))
     lengths = torch.tensor([10, 3000], device="cuda")
-    graph, result = captured(lambda: tw.attention(q, k, k, kv_lengths=lengths), [])
+    graph, result = captured(lambda: tw.attention(q, k, k, kv_lengths=lengths))
     lengths.fill_(700)
     graph.replay()
     expected = torch.nn.functional.scaled_dot_product_attention(q, k[:, :, :700], k[:, :, :700])
