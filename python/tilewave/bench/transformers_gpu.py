@@ -41,7 +41,7 @@ def _set_up(name: str, decodes: bool) -> Contest:
     padding = torch.linspace(0, length / 2 if "padded" in traits else 0, batch, device="cuda")
     mask = torch.arange(room, device="cuda") >= padding[:, None]
 
-    def stepper(implementation: str) -> Callable[[], Any]:
+    def stepper(implementation: str, cudnn: bool = True) -> Callable[[], Any]:
         """A prefill, or the next token of a generation, whose keys grow as they really do."""
         cache = None
         if decodes:
@@ -53,9 +53,12 @@ def _set_up(name: str, decodes: bool) -> Contest:
             nonlocal done
             begin, done = (done, max(done + 1, length)) if decodes else (0, length)
             model.config._attn_implementation = implementation
+            torch.backends.cuda.enable_cudnn_sdp(cudnn)
             with torch.inference_mode():
                 inputs = {"input_ids": tokens[:, begin:done], "attention_mask": mask[:, :done]}
-                return model(**inputs, past_key_values=cache, use_cache=decodes, logits_to_keep=1).logits
+                logits = model(**inputs, past_key_values=cache, use_cache=decodes, logits_to_keep=1).logits
+            torch.backends.cuda.enable_cudnn_sdp(True)
+            return logits
 
         step()
         return step
@@ -78,9 +81,10 @@ def _set_up(name: str, decodes: bool) -> Contest:
         expected = theirs().float()
         return float((ours() - expected).norm() / expected.norm())
 
-    return Contest(
-        Contender("tilewave", timer(ours), error), [Contender("sdpa", timer(theirs))], tolerance=0.05
-    )
+    peers = [Contender("sdpa", timer(theirs))]
+    if decodes:  # cuDNN, which sdpa prefers, plans anew for each length.
+        peers.append(Contender("sdpa without cuDNN", timer(stepper("sdpa", cudnn=False))))
+    return Contest(Contender("tilewave", timer(ours), error), peers, tolerance=0.05)
 
 
 def cases() -> Iterator[Case]:

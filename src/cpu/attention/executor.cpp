@@ -125,6 +125,15 @@ void clear_loose_rows(const Job& job, const Table& offsets) {
   }
 }
 
+/// Prefetching takes up to half off the time of decoding on AMD's cores, and adds up to 40% on Intel's.
+bool is_intel() {
+#ifdef __x86_64__
+  return __builtin_cpu_is("intel") != 0;
+#else
+  return false;
+#endif
+}
+
 class CpuExecutor final : public Executor {
  public:
   explicit CpuExecutor(const Signature& signature) : tools_(signature) {}
@@ -147,7 +156,8 @@ class CpuExecutor final : public Executor {
 
  private:
   CpuPlan plan_for(const Problem& problem) const {
-    return choose_cpu_plan(problem, {tools_.kernels.lanes, tools_.products.tile_columns, num_threads()});
+    return choose_cpu_plan(problem,
+                           {tools_.kernels.lanes, tools_.products.tile_columns, num_threads(), is_intel()});
   }
 
   Tools tools_;

@@ -31,8 +31,9 @@ CpuPlan choose_cpu_plan(const Problem& problem, const CpuMachine& machine) {
   // Whole register tiles both ways, where the tiles are narrow enough for that.
   plan.panel_rows = machine.tile_columns == most_panel_rows ? most_panel_rows : 48;
   plan.most_dot_rows = problem.key_dim < machine.lanes ? 0 : std::max(machine.lanes / 2, 4);
+  const bool takes_dots = rows <= plan.most_dot_rows;
   // Dot products are bound by memory, and nothing hides the wait for their first block.
-  plan.block_keys = rows <= plan.most_dot_rows ? most_block_keys / 2 : most_block_keys;
+  plan.block_keys = takes_dots ? most_block_keys / 2 : most_block_keys;
   const std::int64_t panels = ceil_div(rows, plan.panel_rows);
   plan.splits = std::max<std::int64_t>(std::min(enough_tasks / (heads * panels), keys / least_split_keys), 1);
 
@@ -45,7 +46,7 @@ CpuPlan choose_cpu_plan(const Problem& problem, const CpuMachine& machine) {
   plan.band_rows = band_panels * plan.panel_rows;
   const double bytes =
       1.0 * heads * (rows + keys) * (problem.key_dim + problem.value_dim) * size_of(problem.type);
-  plan.prefetches = bytes > plan.threads * cached_bytes;
+  plan.prefetches = bytes > plan.threads * cached_bytes && !(takes_dots && machine.streams_unaided);
   return plan;
 }
 

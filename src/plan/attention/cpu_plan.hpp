@@ -19,9 +19,11 @@ struct CpuMachine {
   int lanes;
   int tile_columns;  ///< Of the widest register tile.
   int threads;
+  bool streams_unaided;  ///< Whether its own prefetchers read long runs fastest when left alone.
 };
 
-/// Only `band_rows` and `threads` depend on the number of threads, and the order of no sum depends on them.
+/// Only `band_rows`, `threads` and `prefetches` depend on the number of threads, and the order of no sum
+/// depends on them.
 struct CpuPlan {
   std::int64_t panel_rows = 0;
   std::int64_t band_rows = 0;
@@ -30,7 +32,7 @@ struct CpuPlan {
   std::int64_t block_keys = 0;
   std::int64_t splits = 1;  ///< The ranges of a sequence's keys that are summed apart.
   int threads = 1;
-  bool prefetches = false;  ///< Whether the arrays are too large to be in the L2 cache already.
+  bool prefetches = false;  ///< Whether the next block is fetched during each.
 
   std::string describe() const;
 };
