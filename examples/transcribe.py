@@ -39,8 +39,8 @@ def read_audio(path: Path) -> Any:
 @tw.fuse
 def log_mel(samples: Any, window: Any, filters: Any) -> Any:
     # Whisper drops the last frame, and its filters give the last bin no weight.
-    spectrum = tw.signal.stft(tw.astype(samples, "float32"), 400, 160, window=window)[..., :-1, :-1]
-    return tw.log10(tw.maximum(filters[:-1].T @ (spectrum.real**2 + spectrum.imag**2), 1e-10))
+    spectrum = tw.signal.stft(tw.astype(samples, "float32"), 400, 160, window=window)[..., :-1]
+    return tw.log10(tw.maximum(filters.T @ (spectrum.real**2 + spectrum.imag**2), 1e-10))
 
 
 @tw.fuse

@@ -113,6 +113,14 @@ TEST_P(FusedTransform, FramesOfAPaddedSignal) {
   }
 }
 
+TEST_P(FusedTransform, ASpectrogramOfOddWidthFeedsAProduct) {
+  EXPECT_TRUE(works({{{f32, {2, 900}}, {f32, {5, 65}}},
+                     [](const Values& in) -> Values {
+                       return {matmul(in[1], abs(signal::stft(in[0], {}, {.n_fft = 128})))};
+                     },
+                     2}));
+}
+
 class FusedLength : public testing::TestWithParam<std::tuple<Device, std::int64_t>> {};
 
 const auto short_lengths = testing::Values(4, 6, 7, 9, 30, 250, 257, 1001, 1018, 6000);

@@ -12,9 +12,8 @@ CLIP_SAMPLES = 480000
 
 @tw.fuse
 def _levels(samples: Any, window: Any, filters: Any) -> Any:
-    # No filter reaches the last bin, and without it the rows are aligned for the tensor cores.
-    spectrum = tw.signal.stft(samples * 2.0**-15, 400, 160, window=window)[..., :-1, :-1]
-    return tw.log10(tw.maximum(filters[:-1].T @ (spectrum.real**2 + spectrum.imag**2), 1e-10))
+    spectrum = tw.signal.stft(samples * 2.0**-15, 400, 160, window=window)[..., :-1]
+    return tw.log10(tw.maximum(filters.T @ (spectrum.real**2 + spectrum.imag**2), 1e-10))
 
 
 _floored = tw.fuse(lambda levels, top: (tw.maximum(levels, top - 8) + 4) / 4)

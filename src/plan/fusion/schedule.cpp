@@ -6,6 +6,7 @@
 
 #include "core/layout.hpp"
 #include "core/text.hpp"
+#include "math/integers.hpp"
 #include "plan/elementwise/broadcast.hpp"
 #include "plan/fusion/partition.hpp"
 #include "plan/fusion/spectral.hpp"
@@ -39,6 +40,20 @@ Layout with_last(const Layout& layout, int first_axis, int count) {
   return moved;
 }
 
+/// A dense layout with long rows padded to 16 bytes, without which a GPU would copy it before multiplying it.
+Layout with_aligned_rows(Layout layout) {
+  const std::int64_t size = size_of(layout.dtype);
+  std::int64_t row = size;
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    if (layout.byte_strides[axis] == size) row = std::max(row, size * layout.shape[axis]);
+  }
+  if (row < 256) return layout;
+  for (std::int64_t& stride : layout.byte_strides) {
+    if (stride >= row) stride = stride / row * round_up<std::int64_t>(row, 16);
+  }
+  return layout;
+}
+
 class Scheduler {
  public:
   Scheduler(const Nodes& nodes, std::span<const int> results, std::span<const Layout> layouts)
@@ -65,6 +80,14 @@ class Scheduler {
     return partition_.regions[kernel.regions[index]];
   }
 
+  bool is_factor(int node) const {
+    return std::ranges::any_of(partition_.regions, [&](const Region& region) {
+      const std::vector<int>& cores = partition_.kernels[region.kernel].cores;
+      return region.kind == Region::Kind::operand && partition_.uses[region.root].node == node &&
+             !cores.empty() && at(partition_.uses[cores[0]].node).as<Product>() != nullptr;
+    });
+  }
+
   /// Where all of a node is.
   Placed memory_of(int node) {
     const Layout& own = at(node).layout;
@@ -76,6 +99,7 @@ class Scheduler {
     if (const int result = partition_.result_of[node]; result >= 0) return result_memory(result);
     Layout dense = elementwise::cast_layout(own, own.dtype);
     dense.device = nodes_.device;
+    if (!nodes_.device.is_cpu() && is_factor(node)) dense = with_aligned_rows(dense);
     const auto [entry, is_new] = temporaries_.try_emplace(node, static_cast<int>(temporary_sizes_.size()));
     if (is_new) temporary_sizes_.push_back(span_of(dense).size());
     return {{Location::Kind::temporary, entry->second}, dense};
