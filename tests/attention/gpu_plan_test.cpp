@@ -114,12 +114,13 @@ const Compiled compiled[] = {
     {"Prefill256", problem_for(float16, 256, 4096, 4096)},
     {"Patches", problem_for(float16, 40, 32, 197)},
     {"Masked64", problem_for(bfloat16, 64, 4096, 4096, Form::dense, boolean)},
+    {"Masked128", problem_for(bfloat16, 128, 4096, 4096, Form::dense, boolean)},
     {"Biased128", problem_for(bfloat16, 128, 4096, 4096, Form::dense, float32)},
     {"Packed80", problem_for(bfloat16, 80, 4096, 4096, Form::packed)},
     {"Paged256", problem_for(bfloat16, 256, 4096, 4096, Form::paged)},
     {"PagedDecode", problem_for(bfloat16, 128, 1, 4096, Form::paged)},
-    {"Short32", problem_for(bfloat16, 32, 12, 49)},
-    // The next smaller tile spills nothing, but is a tenth slower.
+    // The nearest shapes that spill nothing are 7% and 10% slower than these two.
+    {"Short32", problem_for(bfloat16, 32, 12, 49), hopper, 32},
     {"Floats64", problem_for(float32, 64, 4096, 4096), hopper, 32},
     {"AmperePrefill128", problem_for(bfloat16, 128, 4096, 4096), ampere},
     {"AmpereMasked64", problem_for(float16, 64, 4096, 4096, Form::dense, boolean), ampere},

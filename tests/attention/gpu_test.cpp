@@ -85,6 +85,20 @@ TEST_P(GpuAttentionKernel, MatchesThePlainFormula) {
 INSTANTIATE_TEST_SUITE_P(Kernels, GpuAttentionKernel, testing::ValuesIn(kernel_trials),
                          testing::PrintToStringParamName());
 
+using GpuAttentionPeaks = GpuTest;
+
+TEST_F(GpuAttentionPeaks, FollowScoresThatJumpFromStepToStep) {
+  AttentionTrial trial = kernel_trials[0].trial;
+  trial.options = {};
+  AttentionValues values = values_of(trial);
+  // Powers of two keep the keys exact in their type. The last overflows any exponential of a stale peak.
+  for (std::size_t i = 0; i < values.k.data.size(); ++i) {
+    const std::size_t key = i / trial.key_dim % trial.keys;
+    values.k.data[i] *= key < 128 ? 1 : key < 256 ? 4 : 128;
+  }
+  EXPECT_TRUE(passes(trial, values, Device::cuda(), runner_of(warpgroups, 1)));
+}
+
 class RealGpuAttention : public GpuTest {
  protected:
   void SetUp() override {

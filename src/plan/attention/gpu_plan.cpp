@@ -35,8 +35,9 @@ std::int64_t places_for(const Problem& problem, const AttentionTiling& tiling, c
   if (tiling.uses_warpgroups()) return gpu.multiprocessors;
   const int by_memory = gpu.shared_bytes_per_multiprocessor /
                         (tiling.shared_bytes(size_of(problem.type), tiling.stages) + reserved_bytes);
-  const int by_registers = std::max(tiling.resident, 256 / tiling.threads());
-  return std::int64_t{gpu.multiprocessors} * std::clamp(by_memory, 1, by_registers) * tiling.teams;
+  // More blocks of lone warps would fit, but they would move no more bytes.
+  const int most = tiling.warps == 1 ? 4 : tiling.resident;
+  return std::int64_t{gpu.multiprocessors} * std::clamp(by_memory, 1, most) * tiling.teams;
 }
 
 /// Splits keys so that the works fill a whole number of waves, or else leaves them whole.
@@ -107,8 +108,10 @@ GpuPlan gpu_plan_for(const Problem& problem, const AttentionTiling& tiling, int 
   } else if (is_uneven && !is_packed) {
     const std::int64_t head_bytes =
         problem.keys * (problem.key_dim + problem.value_dim) * size_of(problem.type);
-    const std::int64_t kv_heads =
-        std::max<std::int64_t>(gpu.l2_bytes / 3 / std::max<std::int64_t>(head_bytes, 1), 1);
+    // Heads that share a mask take equal times, so more of them together end more evenly.
+    const std::int64_t room =
+        std::int64_t{gpu.l2_bytes} / 3 * (problem.mask_type && problem.mask.head == 0 ? 8 : 1);
+    const std::int64_t kv_heads = std::max<std::int64_t>(room / std::max<std::int64_t>(head_bytes, 1), 1);
     plan.section_units =
         ceil_div(plan.units, ceil_div(plan.units, kv_heads * (problem.group() / tile_heads)));
   }

@@ -67,11 +67,12 @@ AttentionTiling warp_tiling(const Signature& signature, std::int64_t rows, const
   const int row_bytes = std::max(tiling.key_columns, tiling.value_columns) * size;
   const auto bytes = [&] { return tiling.shared_bytes(size, tiling.stages); };
   if (rows <= fragment) {
-    // Each warp streams keys of its own, with about 24 KiB of them in flight.
+    // Each warp streams keys of its own, with about 16 KiB of them in flight, and more where it looks up
+    // pages.
     tiling.rows = fragment;
     tiling.warps = 1;
     tiling.keys = row_bytes <= 256 ? 32 : 16;
-    tiling.stages = row_bytes <= 512 ? 3 : 2;
+    tiling.stages = row_bytes <= 128 || (row_bytes <= 512 && signature.form == Form::paged) ? 3 : 2;
     tiling.teams = row_bytes <= 128 ? 2 : 1;
   } else {
     // With 32 rows a warp reads each key from shared memory half as often, if it has the registers. In a

@@ -34,9 +34,11 @@ using KeyTile = Padded<C, C.tiling.keys, C.tiling.key_columns>;
 template <Config C>
 using ValueTile = Padded<C, C.tiling.keys, C.tiling.value_columns>;
 
-/// A warp's share of the scores of one step, and of the weighted sums of the values.
+/// A warp's share of the scores and the weights of one step, and of the weighted sums of the values.
 template <Config C>
 using Scores = tile::Tile<float, C.tiling.warp_rows(), C.tiling.keys>;
+template <Config C>
+using Weights = tile::Tile<Element<C.type>, C.tiling.warp_rows(), C.tiling.keys>;
 template <Config C>
 using Sums = tile::Tile<float, C.tiling.warp_rows(), C.tiling.value_columns>;
 

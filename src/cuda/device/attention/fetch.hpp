@@ -29,7 +29,9 @@ TW_INLINE void fetch_asynchronously(const Shared& target, const Source& source, 
   const unsigned first_column = thread % row_threads * (Bytes / size);
   const int rows = source.rows - static_cast<int>(first_row);
   const char* next = source.address(first_row) + first_column * size;
-  TW_TILE_UNROLL_BY(8)
+  // Lone warps fetch their queries once and may end within microseconds, so they mind the size of the code.
+  [[maybe_unused]] constexpr int unrolled = C.tiling.warps == 1 && !Source::is_strided && !C.paged ? 1 : 8;
+  TW_TILE_UNROLL_BY(unrolled)
   for (int first = 0; first < passes; first += batch) {
     const char* addresses[batch];
     TW_UNROLL

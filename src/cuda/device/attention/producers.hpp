@@ -13,6 +13,13 @@ struct Messages {
 
   Work works[count];
   Step steps[count];
+
+  /// Only the lane that will release the step's keys reads it, so that its release covers the read.
+  TW_INLINE Step receive(unsigned number) const {
+    Step step{};
+    if (tile::lane_index() == 0) step = steps[number % count];
+    return {__shfl_sync(tile::all_lanes, step.key, 0), __shfl_sync(tile::all_lanes, step.flags, 0)};
+  }
 };
 
 /// Each thread has its own, which keeps its places in the rings.
@@ -97,6 +104,7 @@ TW_INLINE void stream(const MappedArguments& maps, Channels<C> channels) {
   auto& pipeline = Keys ? channels.keys : channels.values;
   unsigned announced = 0;
   const auto announce = [&](Step step) {
+    pipeline.wait_until_free();
     if (tile::lane_index() == 0) channels.messages.steps[announced % Messages::count] = step;
     ++announced;
     __syncwarp();

@@ -5,7 +5,7 @@
 
 namespace tilewave::attention_kernel {
 
-/// Floats as the sums of two terms that tensor cores can read. What is not finite gets a NaN.
+/// Floats as the sums of two terms that tensor cores can read. What is huge or not finite gets a NaN.
 struct Terms {
   tile::Fragment<tile::Tf32> high, low;
 
@@ -14,9 +14,10 @@ struct Terms {
     TW_UNROLL
     for (int i = 0; i < 8; ++i) {
       const float value = fragment.pairs[i / 2][i % 2];
-      const unsigned high = (__float_as_uint(value) + 0x1000) & 0xFFFFE000;
-      terms.high.pairs[i / 2].values[i % 2] = {high};
-      terms.low.pairs[i / 2].values[i % 2] = {__float_as_uint(value - __uint_as_float(high))};
+      // Adding a multiple of the value, and taking it away again, rounds off 13 bits.
+      const float high = __fmaf_rn(value, -0x1p13F, __fmaf_rn(value, 0x1p13F, value));
+      terms.high.pairs[i / 2].values[i % 2] = {__float_as_uint(high)};
+      terms.low.pairs[i / 2].values[i % 2] = {__float_as_uint(value - high)};
     }
     return terms;
   }

@@ -48,8 +48,8 @@ class Softmax {
     }
   }
 
-  /// Replaces scores by their weights.
-  TW_INLINE Rescaling absorb(Scores<C>& scores, float scale) {
+  /// Raises the peaks to a step's scores.
+  TW_INLINE Rescaling raise(const Scores<C>& scores, float scale) {
     const float folded = scale * log2_of_e;
     const Values highest = tile::row_reduce([](float a, float b) { return fmaxf(a, b); }, scores);
     Rescaling rescaling{};
@@ -60,25 +60,33 @@ class Softmax {
       const bool rises = candidate > peak + slack;
       const float drop = rises ? peak - candidate : 0;
       rescaling.factors.values[index] = C.scales_first ? exponential(drop) : tile::ptx::exp2(drop);
+      totals_.values[index] *= rescaling.factors.values[index];
       rescaling.is_needed |= rises;
       peak = rises ? candidate : peak;
     }
     rescaling.is_needed = __any_sync(tile::all_lanes, rescaling.is_needed) != 0;
+    return rescaling;
+  }
 
-    scores = tile::map_rows(
+  /// Makes the weights of a step, and adds them to the totals. Where the peaks have not been raised for it,
+  /// it adds nothing and returns false if they need to be.
+  TW_INLINE bool weigh(Weights<C>& weights, const Scores<C>& scores, float scale, bool is_raised) {
+    const float folded = scale * log2_of_e;
+    const Scores<C> exact = tile::map_rows(
         [&](float score, float peak) {
           return C.scales_first ? exponential(score - peak)
                                 : tile::ptx::exp2(__fmaf_rn(score, folded, -peak));
         },
         scores, peaks_);
-    const Values added = tile::lane_reduce([](float a, float b) { return a + b; }, scores);
+    weights = tile::cast<Element<C.type>>(exact);
+    const Values added = tile::lane_reduce([](float a, float b) { return a + b; }, exact);
+    bool is_large = false;
     TW_UNROLL
-    for (int index = 0; index < Values::count; ++index) {
-      float& total = totals_.values[index];
-      total = __fmaf_rn(total, rescaling.factors.values[index], added.values[index]);
-      tile::ptx::pin(total);  // Or the additions are put off until nothing overlaps them.
-    }
-    return rescaling;
+    for (const float sum : added.values) is_large |= sum > largest_sum;
+    if (!is_raised && __any_sync(tile::all_lanes, is_large) != 0) return false;
+    TW_UNROLL
+    for (int index = 0; index < Values::count; ++index) totals_.values[index] += added.values[index];
+    return true;
   }
 
   /// All lanes call it together. A total is NaN if its row cannot be trusted.
@@ -103,6 +111,8 @@ class Softmax {
   /// A row keeps its peak until a score passes it by this much, so that few steps rescale the sums. Weights
   /// then reach 256, which every type holds. The highest score's is no longer exactly 1, which float32 minds.
   static constexpr float slack = C.type == DType::float32 ? 0 : C.scales_first ? 8 / log2_of_e : 8;
+  /// Of a lane's weights in one row and step. Each of them then fits float16.
+  static constexpr float largest_sum = 0x1p13F;
 
   Values peaks_;   ///< In powers of two unless it `scales_first`.
   Values totals_;  ///< Of this lane's columns.

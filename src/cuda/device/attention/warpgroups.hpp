@@ -59,7 +59,7 @@ TW_INLINE void consume(const MappedArguments& maps, Channels<C> channels, int wa
   const int first_row = warp * tiling.warp_rows();
   const tile::Turns<tiling.warps / Warpgroup::warps> turns(warpgroup);
   Softmax<C> softmax;
-  tile::Tile<Element<C.type>, tiling.warp_rows(), tiling.keys> weights;
+  Weights<C> weights;
   Sums<C> sums;
   tile::clear(weights);
   tile::clear(sums);
@@ -69,8 +69,7 @@ TW_INLINE void consume(const MappedArguments& maps, Channels<C> channels, int wa
   for (unsigned count = 0;; ++count) {
     const Work& previous_work = messages.works[(works - 1) % Messages::count];
     keys.wait();
-    Step step = messages.steps[count % Messages::count];
-    step.flags = __shfl_sync(tile::all_lanes, step.flags, 0);
+    const Step step = messages.receive(count);
     if (step.is(Step::first) && step.is(Step::exists)) {
       queries.wait();
       ++works;
@@ -106,17 +105,20 @@ TW_INLINE void consume(const MappedArguments& maps, Channels<C> channels, int wa
     const Softmax<C> finished = softmax;
     if (step.is(Step::first)) softmax = {};
     scorer.apply(scores);
-    const auto rescaling = softmax.absorb(scores, arguments.scale);
+    // After the first step the peaks seldom rise, so it is cheaper to notice that in the weights than to look
+    // for the highest scores. Biases often climb along the keys.
+    bool is_raised = C.has_bias() || step.is(Step::first);
+    typename Softmax<C>::Rescaling rescaling{};
+    if (is_raised) rescaling = softmax.raise(scores, arguments.scale);
 
-    // The assembler would wait for the sums before the softmax, but moves nothing across this loop, which
-    // ends at once.
-    if (previous.is(Step::exists)) values.wait();
     Warpgroup::wait(sums, weights);
     if (previous.is(Step::exists)) {
       values.release(values.stage());
       values.advance();
     }
-    weights = tile::cast<Element<C.type>>(scores);
+    TW_ROLLED
+    for (; !softmax.weigh(weights, scores, arguments.scale, is_raised); is_raised = true)
+      rescaling = softmax.raise(scores, arguments.scale);
     if (step.is(Step::first)) {
       const auto stage = [&](const Sums<C>& results) {
         return stage_results<C>(maps, previous_work, first_row, channels.staging, results);

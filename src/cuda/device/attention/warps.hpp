@@ -113,9 +113,10 @@ TW_INLINE void warps(const Arguments& arguments) {
     coming[depth - 1] = steps.next();
     loader.wait();
     loader.fetch_keys(coming[depth - 1], stage);
-    softmax.absorb(scores, arguments.scale).apply(sums);
-    add_product(sums, tile::cast<Element<C.type>>(scores),
-                unpadded<tiling.value_columns>(stages.values(stage)));
+    softmax.raise(scores, arguments.scale).apply(sums);
+    Weights<C> weights;
+    softmax.weigh(weights, scores, arguments.scale, true);
+    add_product(sums, weights, unpadded<tiling.value_columns>(stages.values(stage)));
   }
   write_results<C>(arguments, kept, first_row, softmax, sums, [](const Sums<C>&) { return false; });
 }
