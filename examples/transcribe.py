@@ -38,7 +38,7 @@ def read_audio(path: Path) -> Any:
 
 @tw.fuse
 def log_mel(samples: Any, window: Any, filters: Any) -> Any:
-    # Whisper drops the last frame, and its filters give the last bin no weight.
+    # Whisper drops the last frame.
     spectrum = tw.signal.stft(tw.astype(samples, "float32"), 400, 160, window=window)[..., :-1]
     return tw.log10(tw.maximum(filters.T @ (spectrum.real**2 + spectrum.imag**2), 1e-10))
 
