@@ -90,7 +90,7 @@ def test_the_wheel_and_its_extras(wheel, clean):
     clean.install(f"{wheel}[cli,cuda]")
     clean.run("tilewave", "spectrogram", "noise.wav", "noise.png")
     assert (clean.folder / "noise.png").read_bytes().startswith(b"\x89PNG")
-    assert "SciPy" in clean.run("tilewave", "bench", "dct_cpu", "type 4")
+    assert "SciPy" in clean.run("tilewave", "bench", "dct_cpu", "dst 4 of 32x512")
     # Without its cache the loader knows of no toolkit, as on a machine that has none.
     python = clean.folder / "venv/bin/python"
     loader = re.search(r"interpreter: (.*)\]", run("readelf", "--segments", python))[1]
