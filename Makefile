@@ -75,6 +75,8 @@ test-packages:
 	$(call install,ccache,packages)
 	$(BIN)/python -m pytest -q tests/packages
 
+# qemu itself aborts when the child of a process with threads starts one.
+test-arm: export GTEST_FILTER := -*Fork*
 test-arm:
 	scripts/prepare_machine.sh ccache g++-aarch64-linux-gnu qemu-user
 	[ -d $(ARM)/libraries/usr ] || scripts/fetch_arm_libraries.sh $(ARM)/libraries

@@ -13,6 +13,10 @@ namespace {
 
 class FusedKernels : public testing::TestWithParam<GpuDescription> {
  protected:
+  void SetUp() override {
+    if (!cuda::has_compiler()) GTEST_SKIP() << "there is no NVRTC";
+  }
+
   Value input(DType type, const Dims& shape) {
     return graph_.input(Layout::contiguous(type, shape, Device::cuda()));
   }
