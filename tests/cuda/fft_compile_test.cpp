@@ -12,6 +12,10 @@ using fft::Kind;
 
 class FftKernels : public testing::TestWithParam<GpuDescription> {
  protected:
+  void SetUp() override {
+    if (!cuda::has_compiler()) GTEST_SKIP() << "there is no NVRTC";
+  }
+
   static void expect_clean(const GpuSchedule& schedule) {
     // Blocks get the fewest registers that will nearly always do, so a few values may pass through L1 once.
     constexpr int expected_spill_bytes = 32;
