@@ -3,6 +3,7 @@
 #include <random>
 
 #include "fusion/graph_check.hpp"
+#include "plan/fusion/schedule.hpp"
 
 namespace tilewave::test {
 namespace {
@@ -73,6 +74,15 @@ TEST(Partition, AProductTakesATransposedEpilogue) {
   EXPECT_TRUE(works({{{f32, {2, 5, 7}}, {f32, {7, 3}}, {f32, {5}}}, [](const Values& in) -> Values {
                        return {abs(swap_axes(matmul(in[0], in[1]), 1, 2) + in[2])};
                      }}));
+}
+
+TEST(Partition, AGpuGetsAFactorWithAlignedRows) {
+  const Value x = Graph().input(Layout::contiguous(f32, {3, 40, 201}, Device::cuda()));
+  const Value product = matmul(abs(x), swap_axes(x, 1, 2));
+  const fusion::Schedule schedule =
+      fusion::schedule_of(*x.nodes(), std::array{product.index()}, std::array{result_layout(product)});
+  EXPECT_EQ(std::get<fusion::ProductProblem>(schedule.stages.back().problem).a.byte_strides,
+            (Dims{40 * 816, 816, 4}));
 }
 
 TEST(Partition, PaddingAloneIsACopyOfEachPiece) {

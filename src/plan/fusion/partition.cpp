@@ -48,6 +48,8 @@ class Partitioner {
       if (!uses_of_[node].empty() || out_.result_of[node] >= 0 || wanted_sums_[node] >= 0) visit(node);
     }
     std::ranges::reverse(out_.kernels);
+    for (Region& region : out_.regions)
+      region.kernel = static_cast<int>(out_.kernels.size()) - 1 - region.kernel;
     return std::move(out_);
   }
 

@@ -81,10 +81,11 @@ class Scheduler {
   }
 
   bool is_factor(int node) const {
-    return std::ranges::any_of(partition_.regions, [&](const Region& region) {
-      const std::vector<int>& cores = partition_.kernels[region.kernel].cores;
-      return region.kind == Region::Kind::operand && partition_.uses[region.root].node == node &&
-             !cores.empty() && at(partition_.uses[cores[0]].node).as<Product>() != nullptr;
+    return std::ranges::any_of(partition_.kernels, [&](const Kernel& kernel) {
+      const auto reads = [&](int factor) {
+        return partition_.uses[region_of(kernel, factor).root].node == node;
+      };
+      return kernel.point_axis < 0 && !kernel.cores.empty() && (reads(1) || reads(2));
     });
   }
 
