@@ -259,9 +259,17 @@ TW_INLINE void load_transposed(const Row& row, std::ptrdiff_t offset, int slice,
     offset += slice * vector_bytes<V> / 2;
     TW_UNROLL
     for (int i = 0; i < slice_size<V>; ++i) {
-      const auto* lower = reinterpret_cast<const LaneOf<V>*>(row(i) + offset);
-      const auto* upper = reinterpret_cast<const LaneOf<V>*>(row(i + slice_size<V>) + offset);
-      columns[i] = Combine(typename V::Tag(), hn::LoadU(Half(), upper), hn::LoadU(Half(), lower));
+      if constexpr (lanes_of<V> == 2) {
+        // Highway reads a lone lane through its type, which a misaligned row does not allow.
+        LaneOf<V> pair[2];
+        __builtin_memcpy(&pair[0], row(i) + offset, sizeof pair[0]);
+        __builtin_memcpy(&pair[1], row(i + slice_size<V>) + offset, sizeof pair[1]);
+        columns[i] = hn::LoadU(typename V::Tag(), pair);
+      } else {
+        const auto* lower = reinterpret_cast<const LaneOf<V>*>(row(i) + offset);
+        const auto* upper = reinterpret_cast<const LaneOf<V>*>(row(i + slice_size<V>) + offset);
+        columns[i] = Combine(typename V::Tag(), hn::LoadU(Half(), upper), hn::LoadU(Half(), lower));
+      }
     }
     transpose(columns);
   }
