@@ -21,9 +21,14 @@ HEADLINES = [
     ("GPU elementwise, mixed layouts", "eager PyTorch", "Elementwise", "mixed layouts"),
     ("GPU matmul, aligned", "cuBLAS", "Matrix products", "Aligned"),
     ("GPU matmul, awkward shapes", "cuBLAS", "Matrix products", "Awkward"),
+    ("GPU attention, dense", "cuDNN", "Attention on the H100", "Dense"),
+    ("GPU attention, short, odd or masked", "the best of four", "Attention on the H100", "Short, odd"),
+    ("GPU attention, decoding", "cuDNN", "Attention on the H100", "Decode"),
+    ("GPU fused FFT pipelines", "torch.compile", "Fusion on the H100", "All four"),
     ("CPU FFT, powers of two", "FFTW, MKL", "CPU", "Powers of two"),
     ("CPU FFT, primes", "FFTW, MKL", "CPU", "Primes"),
     ("CPU matmul, large", "OpenBLAS, MKL", "CPU", "Large, float32"),
+    ("CPU attention, prefill", "PyTorch", "Attention and fusion on a CPU", "Prefill"),
 ]
 CAPTION = "NVIDIA H100, and one core of an Intel Xeon with AVX-512. Each bar is a geometric mean."
 
