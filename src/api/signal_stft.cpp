@@ -178,7 +178,7 @@ Layout istft_layout(const Layout& spectrum, const std::optional<Layout>& window,
 void istft(const ConstView& spectrum, const std::optional<ConstView>& window, const View& out,
            const IstftOptions& options, const Context& context) {
   const Value signal = traced(spectrum, window, [&](const auto&... values) {
-    const Value result = istft(values..., options);
+    Value result = istft(values..., options);
     if (window && window->device.is_cpu())
       check_envelope(*window, options.n_fft, coverage_of(values..., options));
     return result;

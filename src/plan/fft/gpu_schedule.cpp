@@ -100,7 +100,10 @@ void add_middle(GpuPass& pass, const FftJob& job) {
   if (!pass.work.shifted) return;
   const auto is_shift = [](const PassAxis& axis) { return axis.shift != 0; };
   const auto first = std::ranges::find_if(pass.axes, is_shift);
-  const auto end = std::stable_partition(first, pass.axes.end(), is_shift);
+  auto end = first;
+  for (auto axis = first; axis != pass.axes.end(); ++axis) {
+    if (is_shift(*axis)) std::rotate(end++, axis, axis + 1);
+  }
   std::ranges::sort(first, end, {}, &PassAxis::shift);
   if (!pass.work.paired) return;
   pass.work.mirrored = true;

@@ -142,7 +142,9 @@ class Scheduler {
     if (region.root < 0) return {{{type}, {}}, {constant(Location::Kind::zero, type)}};
     std::vector<int> listed;
     list_uses(region.root, listed);
-    std::ranges::stable_partition(listed, [&](int use) { return partition_.uses[use].role == Role::core; });
+    const auto core =
+        std::ranges::find(listed, Role::core, [&](int use) { return partition_.uses[use].role; });
+    if (core != listed.end()) std::rotate(listed.begin(), core, core + 1);
 
     Work work;
     Expression& expression = work.expression;
