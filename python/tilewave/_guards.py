@@ -143,7 +143,7 @@ class _Finder:
                 continue
             self._follow(namespace, name, attributes)
             if name not in namespace:
-                self._follow(function.__builtins__, name, attributes)  # type: ignore[attr-defined]
+                self._follow(function.__builtins__, name, attributes)  # type: ignore[attr-defined, unused-ignore]
 
     def _follow(self, owner: object, name: str, attributes: tuple[str, ...] = ()) -> None:
         try:

@@ -214,7 +214,17 @@ def test_another_process_registers_the_ops_at_its_first_gradient_and_runs_an_exp
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize(
-    "trace", [lambda function, x: make_fx(function)(x), torch.jit.trace], ids=["fx", "jit"]
+    "trace",
+    [
+        pytest.param(lambda function, x: make_fx(function)(x), id="fx"),
+        pytest.param(
+            lambda function, x: torch.jit.trace(function, x),
+            id="jit",
+            marks=pytest.mark.skipif(
+                not hasattr(torch.jit, "trace"), reason="this PyTorch has no TorchScript"
+            ),
+        ),
+    ],
 )
 def test_a_tracer_of_real_tensors_sees_the_call(trace):
     traced = trace(lambda x: tw.fft.fft(x), randn(8))
