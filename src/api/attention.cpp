@@ -8,6 +8,7 @@
 #include "api/attention_problem.hpp"
 #include "api/overlap.hpp"
 #include "core/cache.hpp"
+#include "core/lasting.hpp"
 #include "core/layout.hpp"
 #include "core/text.hpp"
 #include "cpu/attention/executor.hpp"
@@ -52,7 +53,7 @@ std::unique_ptr<Executor> make_executor(const Signature& signature) {
 }
 
 std::shared_ptr<const Executor> executor_for(const Problem& problem) {
-  static auto& cache = *new Cache<Signature, Executor, SignatureHash>(1024);
+  auto& cache = lasting([] { return Cache<Signature, Executor, SignatureHash>(1024); });
   return cache.get(problem, [&] {
     std::shared_ptr<const Executor> executor = make_executor(problem);
     if (logging()) {

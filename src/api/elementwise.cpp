@@ -6,6 +6,7 @@
 #include "api/elementwise_allocating.hpp"
 #include "api/elementwise_numbers.hpp"
 #include "core/cache.hpp"
+#include "core/lasting.hpp"
 #include "core/text.hpp"
 #include "plan/elementwise/broadcast.hpp"
 
@@ -58,7 +59,7 @@ class Key {
 };
 
 std::shared_ptr<const Prepared> prepare(const Request& request) {
-  static auto& cache = *new Cache<Key, Prepared, Key::Hash>(4096);
+  auto& cache = lasting([] { return Cache<Key, Prepared, Key::Hash>(4096); });
   return cache.get(Key(request), [&] { return std::make_shared<Prepared>(request); });
 }
 

@@ -7,6 +7,7 @@
 #include "api/fft_call.hpp"
 #include "api/overlap.hpp"
 #include "core/cache.hpp"
+#include "core/lasting.hpp"
 #include "core/layout.hpp"
 #include "core/text.hpp"
 #include "cpu/fft/family.hpp"
@@ -133,8 +134,11 @@ using detail::Prepared;
 
 std::shared_ptr<const Prepared> prepare(const Request& request) {
   // At most 1 GiB of tables and, as each plan counts for 256 KiB more, 4096 plans.
-  static auto& cache = *new Cache<Request, Prepared, RequestHash>(
-      std::size_t{1} << 30, [](const Prepared& plan) { return plan.table_bytes() + (std::size_t{1} << 18); });
+  auto& cache = lasting([] {
+    return Cache<Request, Prepared, RequestHash>(std::size_t{1} << 30, [](const Prepared& plan) {
+      return plan.table_bytes() + (std::size_t{1} << 18);
+    });
+  });
   return cache.get(request,
                    [&] { return std::make_shared<Prepared>(request.question, request.x, request.out); });
 }

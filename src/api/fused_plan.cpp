@@ -8,6 +8,7 @@
 #include "api/fused_executors.hpp"
 #include "api/overlap.hpp"
 #include "core/cache.hpp"
+#include "core/lasting.hpp"
 #include "core/text.hpp"
 #include "cpu/fft/memory.hpp"
 #include "plan/fusion/schedule.hpp"
@@ -245,8 +246,10 @@ FusedPlan::FusedPlan(elementwise::List<Value> results, elementwise::List<Layout>
       fail(ErrorKind::value, operation, "the results belong to different graphs");
     request.results.push_back(result.index());
   }
-  static auto& cache = *new Cache<fusion::Request, fusion::Prepared, fusion::RequestHash>(
-      std::size_t{1} << 30, [](const fusion::Prepared& plan) { return plan.weight(); });
+  auto& cache = lasting([] {
+    return Cache<fusion::Request, fusion::Prepared, fusion::RequestHash>(
+        std::size_t{1} << 30, [](const fusion::Prepared& plan) { return plan.weight(); });
+  });
   prepared_ = cache.get(request, [&] {
     for (std::size_t i = 0; i < results.size(); ++i)
       check_out(operation, layouts[i], result_layout(results[i]));

@@ -4,6 +4,7 @@
 
 #include "api/overlap.hpp"
 #include "core/cache.hpp"
+#include "core/lasting.hpp"
 #include "core/layout.hpp"
 #include "core/text.hpp"
 #include "cpu/matmul/executor.hpp"
@@ -109,7 +110,7 @@ class detail::PreparedMatmul {
 };
 
 static std::shared_ptr<const detail::PreparedMatmul> prepare(const Request& request) {
-  static auto& cache = *new Cache<Request, detail::PreparedMatmul, RequestHash>(4096);
+  auto& cache = lasting([] { return Cache<Request, detail::PreparedMatmul, RequestHash>(4096); });
   return cache.get(request, [&] {
     return std::make_shared<detail::PreparedMatmul>(request.a, request.b, request.out, request.options);
   });

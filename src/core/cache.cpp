@@ -4,12 +4,13 @@
 
 #include <vector>
 
+#include "core/lasting.hpp"
+
 namespace tilewave {
 namespace {
 
 std::list<detail::CacheListing::Empty>& listed_caches() {
-  static auto& caches = *new std::list<detail::CacheListing::Empty>;
-  return caches;
+  return lasting([] { return std::list<detail::CacheListing::Empty>(); });
 }
 
 constinit std::mutex mutex;

@@ -3,15 +3,16 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "core/lasting.hpp"
 #include "tilewave/view.hpp"
 
 namespace tilewave {
 
 bool logging() {
-  static const bool enabled = [] {
+  const bool enabled = lasting([] {
     const char* setting = std::getenv("TILEWAVE_LOG");
     return setting != nullptr && *setting != '\0' && std::string_view(setting) != "0";
-  }();
+  });
   return enabled;
 }
 

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "core/huge_pages.hpp"
+#include "core/lasting.hpp"
 
 namespace tilewave {
 namespace {
@@ -27,8 +28,7 @@ class HostAllocator final : public Allocator {
 }  // namespace
 
 Allocator& host_allocator() {
-  static auto& allocator = *new HostAllocator;  // Never destroyed: static objects may free buffers at exit.
-  return allocator;
+  return lasting([] { return HostAllocator(); });
 }
 
 }  // namespace tilewave

@@ -8,16 +8,20 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import torch
+from torch.fx.experimental import symbolic_shapes
 
 from tilewave.torch._program import ATTENTIONS, BOOLEAN_OPERATORS, ELEMENTWISE, OPERATIONS, TRANSFORMS
 
 Shape: TypeAlias = Sequence[Any]
 Given: TypeAlias = dict[str, Any]
 
+# PyTorch renamed it after 2.11.
+_hint_of = getattr(symbolic_shapes, "optimization_hint", None) or symbolic_shapes.size_hint
+
 
 def example_of(number: Any) -> Any:
     """A symbol's value in the call that is being compiled. Any value serves for one that depends on data."""
-    return number.node.require_hint(4096) if isinstance(number, torch.SymInt) else number
+    return _hint_of(number, 4096) if isinstance(number, torch.SymInt) else number
 
 
 def _shape_of(operand: Any) -> Shape:

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/cache.hpp"
+#include "core/lasting.hpp"
 #include "core/text.hpp"
 #include "cpu/fft/lane_transform.hpp"
 #include "cpu/fft/memory.hpp"
@@ -93,8 +94,10 @@ class PackingTwiddles {
 template <class Tables, class Make>
 std::shared_ptr<const Tables> shared_tables(const std::string& key, const Make& make) {
   // Executors keep their own tables alive, so the budget only limits those that wait for a new user.
-  static auto& cache = *new Cache<std::string, Tables>(std::size_t{64} << 20, [](const Tables& tables) {
-    return tables.table_bytes() + (std::size_t{1} << 14);
+  auto& cache = lasting([] {
+    return Cache<std::string, Tables>(std::size_t{64} << 20, [](const Tables& tables) {
+      return tables.table_bytes() + (std::size_t{1} << 14);
+    });
   });
   return cache.get(key, [&] { return std::shared_ptr<const Tables>(make()); });
 }

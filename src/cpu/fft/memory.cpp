@@ -3,6 +3,7 @@
 #include <atomic>
 #include <new>
 
+#include "core/lasting.hpp"
 #include "core/workspace.hpp"
 
 namespace tilewave::cpu::fft {
@@ -58,8 +59,7 @@ std::byte* thread_scratch(ScratchUse use, std::size_t bytes) {
 }
 
 Allocator& retaining_allocator() {
-  static auto& allocator = *new RetainingAllocator;  // Never destroyed, like the allocator behind it.
-  return allocator;
+  return lasting([] { return RetainingAllocator(); });
 }
 
 }  // namespace tilewave::cpu::fft

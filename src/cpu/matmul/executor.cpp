@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/lasting.hpp"
 #include "core/layout.hpp"
 #include "core/parallel.hpp"
 #include "core/workspace.hpp"
@@ -21,7 +22,7 @@ using namespace matmul_plan;
 constexpr double work_per_thread = 1 << 18;
 
 std::int64_t l2_bytes() {
-  static const std::int64_t reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  const std::int64_t reported = lasting([] { return sysconf(_SC_LEVEL2_CACHE_SIZE); });
   return std::clamp<std::int64_t>(reported > 0 ? reported : 512 << 10, 256 << 10, 2 << 20);
 }
 

@@ -6,6 +6,7 @@
 #define HWY_TARGET_INCLUDE "cpu/matmul/microkernels.cpp"
 #include <hwy/foreach_target.h>
 
+#include "core/lasting.hpp"
 #include "cpu/simd/vector.hpp"
 #include "math/unroll.hpp"
 
@@ -153,7 +154,7 @@ void add_tiles(Microkernels<T>& kernels) {
 
 template <class T>
 const Microkernels<T>* microkernels() {
-  static const Microkernels<T> all = [] {
+  const Microkernels<T>& all = lasting([] {
     constexpr int lanes = hn::MaxLanes(hn::ScalableTag<T>());
     Microkernels<T> kernels{
         .lanes = lanes, .tile_columns = tile_vectors * lanes, .pack_panels = pack_panels<T>};
@@ -169,7 +170,7 @@ const Microkernels<T>* microkernels() {
       kernels.dots[row][column] = multiply_dots<T, row + 1, column + 1>;
     });
     return kernels;
-  }();
+  });
   return &all;
 }
 

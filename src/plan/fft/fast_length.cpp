@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 
+#include "core/lasting.hpp"
 #include "plan/fft/cpu_machine.hpp"
 
 namespace tilewave {
@@ -48,7 +49,7 @@ class Search {
  private:
   /// Tries `odd` times a power of two, then its multiples by the primes from index `first` on.
   void visit(std::int64_t odd, double odd_price, std::size_t first) {
-    static const auto prices = factor_prices();
+    const auto& prices = lasting([] { return factor_prices(); });
     // Two is the cheapest factor for its size, so no multiple can cost less than this.
     const double fewest_twos = std::log2(static_cast<double>(target_) / static_cast<double>(odd));
     if ((moving_price + odd_price + fewest_twos * prices[0]) * static_cast<double>(target_) > least_) return;

@@ -1,6 +1,8 @@
 // Collects the kernel sets that this processor can run.
 #include <vector>
 
+#include "core/lasting.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/fft/kernels/sets.cpp"
 #include <hwy/foreach_target.h>
@@ -42,21 +44,20 @@ namespace tilewave::cpu::fft {
 template <class T>
 std::span<const Kernels<T>> available_kernels() {
   // Narrower sets are kept beside the widest, because a short transform cannot fill wide vectors.
-  static const auto& sets = *[] {
+  return lasting([] {
     using AddSets = void (*)(std::vector<Kernels<T>>&);
     const std::pair<std::int64_t, AddSets> targets[] = {{HWY_AVX3, HWY_CHOOSE_AVX3(fft::add_sets<T>)},
                                                         {HWY_AVX2, HWY_CHOOSE_AVX2(fft::add_sets<T>)},
                                                         {HWY_SSE4, HWY_CHOOSE_SSE4(fft::add_sets<T>)},
                                                         {HWY_NEON, HWY_CHOOSE_NEON(fft::add_sets<T>)}};
     const std::int64_t optional = hwy::SupportedTargets() & ~HWY_STATIC_TARGET;
-    auto* found = new std::vector<Kernels<T>>;
+    std::vector<Kernels<T>> found;
     for (const auto& [target, add] : targets) {
-      if (add != nullptr && (optional & target) != 0) add(*found);
+      if (add != nullptr && (optional & target) != 0) add(found);
     }
-    HWY_STATIC_DISPATCH(fft::add_sets<T>)(*found);
+    HWY_STATIC_DISPATCH(fft::add_sets<T>)(found);
     return found;
-  }();
-  return sets;
+  });
 }
 
 template std::span<const Kernels<float>> available_kernels();
