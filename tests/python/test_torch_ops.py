@@ -13,11 +13,13 @@ from torch_cases import CASES, assert_matches_pytorch, each_case, randn, torch
 
 pytest.importorskip("torch")
 
-from torch._dynamo.testing import CompileCounterWithBackend
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import tilewave.torch as tilewave_torch
+
+# Only the first of three calls may compile.
+STANCES = ("default", "fail_on_recompile", "fail_on_recompile")
 
 
 @pytest.fixture(autouse=True)
@@ -72,11 +74,10 @@ def test_opcheck_of_attention(home):
 @each_case
 def test_one_compilation_serves_every_size(home, case):
     home.require()
-    counter = CompileCounterWithBackend("aot_eager")
-    compiled = torch.compile(lambda *x: case.function(*x), fullgraph=True, dynamic=True, backend=counter)
-    for sizes in [(6, 24), (9, 41), (4, 3000)]:
-        assert_matches_pytorch(compiled, case, case.tensors(*sizes, device=home.device))
-    assert counter.frame_count == 1
+    compiled = torch.compile(lambda *x: case.function(*x), fullgraph=True, dynamic=True, backend="aot_eager")
+    for stance, sizes in zip(STANCES, [(6, 24), (9, 41), (4, 3000)], strict=True):
+        with torch.compiler.set_stance(stance):
+            assert_matches_pytorch(compiled, case, case.tensors(*sizes, device=home.device))
 
 
 @at(TORCH, TORCH_GPU)
@@ -93,15 +94,14 @@ def test_the_functions_with_pytorchs_signatures_compile():
         mixed = fft.irfft2(fft.fftshift(fft.rfft(x, dim=2), dim=0), s=x.shape[-2:])
         return attend(mixed, x[:, :2], x[:1, :2], is_causal=True, enable_gqa=True)
 
-    counter = CompileCounterWithBackend("aot_eager")
-    compiled = torch.compile(model, fullgraph=True, dynamic=True, backend=counter)
-    for batch, length in [(3, 9), (5, 20)]:
+    compiled = torch.compile(model, fullgraph=True, dynamic=True, backend="aot_eager")
+    for stance, (batch, length) in zip(STANCES, [(3, 9), (5, 20), (7, 11)], strict=True):
         x = randn(batch, 4, length, 16, dtype=torch.float32)
-        result = compiled(tilewave_torch.fft, tilewave_torch.scaled_dot_product_attention, x)
+        with torch.compiler.set_stance(stance):
+            result = compiled(tilewave_torch.fft, tilewave_torch.scaled_dot_product_attention, x)
         torch.testing.assert_close(
             result, model(torch.fft, torch.nn.functional.scaled_dot_product_attention, x)
         )
-    assert counter.frame_count == 1
 
 
 def test_out_and_sizes_that_depend_on_data_compile():
