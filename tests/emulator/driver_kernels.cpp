@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 #include <mutex>
+#include <span>
 
 #include "core/text.hpp"
 #include "emulator/driver.hpp"
@@ -105,7 +106,11 @@ EMULATOR_API Status cuLaunchKernelEx(const tilewave::cuda::LaunchConfig* config,
   const auto [threads, block_y, block_z] = config->block;
   const unsigned shared_bytes = config->shared_bytes;
   if (config->attribute_count > 0 && function->gpu->architecture < 90)
-    return refuse(Status::invalid_value, "a kernel can start early only from sm_90 on");
+    return refuse(Status::invalid_value, "a kernel can start early or in clusters only from sm_90 on");
+  unsigned cluster_size = function->cluster_size;
+  for (const auto& attribute : std::span(config->attributes, config->attribute_count)) {
+    if (attribute.id == tilewave::cuda::LaunchAttribute::cluster_size) cluster_size = attribute.value[0];
+  }
   if (current_gpu() != function->gpu)
     return refuse(Status::invalid_context, "the kernel's context is not current");
   if (blocks == 0 || blocks > std::numeric_limits<int>::max() || grid_y * grid_z * block_y * block_z != 1) {
@@ -118,15 +123,15 @@ EMULATOR_API Status cuLaunchKernelEx(const tilewave::cuda::LaunchConfig* config,
     return refuse(Status::invalid_value,
                   text("the kernel takes up to ", function->most_shared_bytes, " shared bytes"));
   }
-  if (function->cluster_size > function->largest_cluster || blocks % function->cluster_size != 0) {
+  if (cluster_size > function->largest_cluster || blocks % cluster_size != 0) {
     return refuse(Status::invalid_value, "the cluster is too large or does not divide the grid");
   }
   struct alignas(128) {
     unsigned char bytes[4096];
   } arguments;
   std::memcpy(arguments.bytes, parameters[0], function->argument_bytes);
-  const Launch launch{function->kernel, function->machine,     nullptr, blocks, threads,
-                      shared_bytes,     function->cluster_size};
+  const Launch launch{function->kernel, function->machine, nullptr,     blocks,
+                      threads,          shared_bytes,      cluster_size};
   return submit(config->stream, [launch, arguments] { return run(launch, arguments.bytes); });
 }
 

@@ -104,13 +104,13 @@ struct Coordinates {
 };
 
 /// One thread starts to fill a tile's rows from `row` on, a multiple of 8, with as many as the box of a map
-/// of four axes holds.
+/// of four axes holds. The tile's first column is the map's `first_column`.
 template <AnySharedTile Shared>
 TW_TILE_INLINE void copy_async(const Shared& target, int row, const TensorMap& map, Coordinates origin,
-                               Arrival arrival) {
+                               Arrival arrival, int first_column = 0) {
   TW_TILE_UNROLL
   for (int column = 0; column < Shared::columns; column += Shared::panel_columns)
-    ptx::copy_box(target.base + target.plain_offset(row, column), &map, column, origin.values,
+    ptx::copy_box(target.base + target.plain_offset(row, column), &map, first_column + column, origin.values,
                   arrival.barrier);
 }
 

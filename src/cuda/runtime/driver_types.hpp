@@ -64,12 +64,14 @@ inline constexpr unsigned stream_non_blocking = 1;
 inline constexpr unsigned event_without_timing = 2;
 inline constexpr unsigned user_object_without_sync = 1;
 
-/// The CUlaunchAttribute that lets a kernel start before the previous one of its stream has ended.
-struct alignas(8) EarlyStart {
-  int id = 6;
-  alignas(8) std::array<int, 16> value{1};
+/// CUlaunchAttribute
+struct alignas(8) LaunchAttribute {
+  enum Id : int { cluster_size = 4, early_start = 6 };
+
+  Id id;
+  alignas(8) std::array<int, 16> value;
 };
-static_assert(sizeof(EarlyStart) == 72);
+static_assert(sizeof(LaunchAttribute) == 72);
 
 /// CUlaunchConfig
 struct LaunchConfig {
@@ -77,7 +79,7 @@ struct LaunchConfig {
   std::array<unsigned, 3> block;
   int shared_bytes;
   StreamHandle stream;
-  const EarlyStart* attributes;
+  const LaunchAttribute* attributes;
   unsigned attribute_count;
 };
 

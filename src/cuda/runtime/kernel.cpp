@@ -101,13 +101,17 @@ class LoadedKernel final : public Kernel, public std::enable_shared_from_this<Lo
       keep_for_graph(context_.api, graph, shared_from_this());
       for (const auto& table : tables) keep_for_graph(context_.api, graph, table);
     }
-    static constexpr EarlyStart early_start;
+    LaunchAttribute attributes[2];
+    unsigned count = 0;
+    if (shape.starts_early) attributes[count++] = {LaunchAttribute::early_start, {1}};
+    if (shape.cluster_blocks > 1)
+      attributes[count++] = {LaunchAttribute::cluster_size, {shape.cluster_blocks, 1, 1}};
     const LaunchConfig config{.grid = {static_cast<unsigned>(shape.blocks), 1, 1},
                               .block = {static_cast<unsigned>(shape.threads), 1, 1},
                               .shared_bytes = shape.shared_bytes,
                               .stream = stream,
-                              .attributes = &early_start,
-                              .attribute_count = shape.starts_early ? 1U : 0U};
+                              .attributes = attributes,
+                              .attribute_count = count};
     const Status status = context_.api.launch.attempt(&config, function_, &arguments, nullptr);
     if (status != Status::success) refuse(shape, status);
   }

@@ -29,6 +29,7 @@ struct LaunchShape {
   /// Whether blocks may start before the stream's previous kernel has ended. It needs sm_90, and a kernel
   /// that calls take_turn_in_stream.
   bool starts_early = false;
+  int cluster_blocks = 1;  ///< For a kernel whose source names no size of cluster. More than 1 needs sm_90.
 };
 
 class Kernel {
