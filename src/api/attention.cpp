@@ -4,6 +4,7 @@
 #include <array>
 #include <list>
 
+#include "api/attention_arrays.hpp"
 #include "api/attention_checks.hpp"
 #include "api/attention_problem.hpp"
 #include "api/overlap.hpp"
@@ -21,24 +22,11 @@ using attention_plan::Executor;
 using attention_plan::Problem;
 using attention_plan::Signature;
 
+/// In the order of `listed_arrays`.
 constexpr std::array input_addresses{
     &AttentionAddresses::q,         &AttentionAddresses::k,          &AttentionAddresses::v,
     &AttentionAddresses::mask,      &AttentionAddresses::sinks,      &AttentionAddresses::kv_lengths,
     &AttentionAddresses::q_offsets, &AttentionAddresses::kv_offsets, &AttentionAddresses::page_table};
-
-/// In the order of `input_addresses`, and null where the call lacks one.
-std::array<const ConstView*, input_addresses.size()> listed(const AttentionInputs& inputs) {
-  const auto given = [](const std::optional<ConstView>& array) { return array ? &*array : nullptr; };
-  return {&inputs.q,
-          &inputs.k,
-          &inputs.v,
-          given(inputs.mask),
-          given(inputs.sinks),
-          given(inputs.kv_lengths),
-          given(inputs.q_offsets),
-          given(inputs.kv_offsets),
-          given(inputs.page_table)};
-}
 
 struct SignatureHash {
   std::size_t operator()(const Signature& signature) const {
@@ -97,7 +85,7 @@ class detail::PreparedAttention {
     if (outputs.out.element_count() == 0) return;
     problem_ = attention_plan::problem_of(inputs, outputs, options, outer_);
     executor_ = executor_for(problem_);
-    std::ranges::transform(listed(inputs), input_spans_.begin(),
+    std::ranges::transform(listed_arrays(inputs), input_spans_.begin(),
                            [](const ConstView* input) { return input ? span_of(*input) : ByteSpan{}; });
     out_span_ = span_of(outputs.out);
     if (outputs.lse) lse_span_ = span_of(*outputs.lse);
@@ -145,7 +133,7 @@ AttentionLayouts attention_layouts(const AttentionInputs& inputs, const Attentio
 
 AttentionAddresses addresses_of(const AttentionInputs& inputs, const AttentionOutputs& outputs) {
   AttentionAddresses addresses{.out = outputs.out.data, .lse = outputs.lse ? outputs.lse->data : nullptr};
-  const auto arrays = listed(inputs);
+  const auto arrays = listed_arrays(inputs);
   for (std::size_t input = 0; input < arrays.size(); ++input) {
     if (arrays[input] != nullptr) addresses.*input_addresses[input] = arrays[input]->data;
   }

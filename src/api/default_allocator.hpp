@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/workspace.hpp"
+#include "cpu/fft/memory.hpp"
 #include "cuda/runtime/memory.hpp"
 
 namespace tilewave {
@@ -8,6 +9,11 @@ namespace tilewave {
 /// What a device's memory comes from unless the caller has an allocator.
 inline Allocator& default_allocator(Device device) {
   return device.is_cpu() ? host_allocator() : cuda::pool_allocator();
+}
+
+/// The same for workspace as large as the data, whose pages a CPU would otherwise fault in at every call.
+inline Allocator& large_workspace_allocator(Device device) {
+  return device.is_cpu() ? cpu::fft::retaining_allocator() : cuda::pool_allocator();
 }
 
 }  // namespace tilewave

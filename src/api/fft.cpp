@@ -11,7 +11,6 @@
 #include "core/layout.hpp"
 #include "core/text.hpp"
 #include "cpu/fft/family.hpp"
-#include "cpu/fft/memory.hpp"
 #include "cuda/launch/fft/executor.hpp"
 #include "plan/fft/fast_length.hpp"
 
@@ -68,9 +67,7 @@ class detail::Prepared {
   }
 
   void run(const void* x, void* out, const Context& context) const {
-    const Workspace workspace(
-        workspace_bytes_, device_, context,
-        device_.is_cpu() ? cpu::fft::retaining_allocator() : default_allocator(device_));
+    const Workspace workspace(workspace_bytes_, device_, context, large_workspace_allocator(device_));
     const auto writable = [&](Memory memory) {
       return memory == Memory::output ? static_cast<std::byte*>(out) : workspace.data();
     };

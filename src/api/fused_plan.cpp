@@ -10,7 +10,6 @@
 #include "core/cache.hpp"
 #include "core/lasting.hpp"
 #include "core/text.hpp"
-#include "cpu/fft/memory.hpp"
 #include "plan/fusion/schedule.hpp"
 
 namespace tilewave {
@@ -112,9 +111,8 @@ class Prepared {
       if (intact.empty()) intact.assign(inputs.begin(), inputs.end());
       intact[i] = copies.emplace_back(inputs[i], input_spans_[i], device_, context).data();
     }
-    const Workspace workspace(
-        schedule_.workspace_bytes, device_, context,
-        device_.is_cpu() ? cpu::fft::retaining_allocator() : default_allocator(device_));
+    const Workspace workspace(schedule_.workspace_bytes, device_, context,
+                              large_workspace_allocator(device_));
     run_stages({intact.empty() ? inputs : intact, results, numbers, workspace.data()}, context);
   }
 

@@ -66,14 +66,12 @@ Value matmul(const Value& a, const Value& b, const MatmulOptions& options) {
 }
 
 AttentionResults attention(const AttentionValues& inputs, const AttentionOptions& options) {
-  const std::array<std::optional<Value>, attention_array_count> listed = {
-      inputs.q,          inputs.k,         inputs.v,          inputs.mask,      inputs.sinks,
-      inputs.kv_lengths, inputs.q_offsets, inputs.kv_offsets, inputs.page_table};
+  const auto listed = listed_arrays(inputs);
   fusion::Attend attend{{}, options};
   std::vector<Value> arguments;
   std::vector<ConstView> arrays;
   for (std::size_t i = 0; i < listed.size(); ++i) {
-    if (const std::optional<Value>& value = listed[i]) {
+    if (const Value* value = listed[i]) {
       attend.is_present[i] = true;
       arguments.push_back(*value);
       arrays.push_back({value->layout()});

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <vector>
 
+#include "core/lasting.hpp"
 #include "cuda/runtime/context.hpp"
 
 namespace tilewave::cuda {
@@ -48,8 +49,7 @@ std::vector<Gpu> find_gpus() {
 }
 
 std::vector<Gpu>& gpus() {
-  static auto& all = *new std::vector<Gpu>(find_gpus());
-  return all;
+  return lasting([] { return find_gpus(); });
 }
 
 Gpu& usable_gpu(int device) {

@@ -1,4 +1,5 @@
 #include "cuda/runtime/driver.hpp"
+#include "core/lasting.hpp"
 
 #include <string>
 #include <variant>
@@ -38,8 +39,7 @@ std::variant<Driver, Error> open_driver() {
 }
 
 const std::variant<Driver, Error>& driver_or_error() {
-  static const auto& outcome = *new std::variant<Driver, Error>(open_driver());
-  return outcome;
+  return lasting([] { return open_driver(); });
 }
 
 }  // namespace

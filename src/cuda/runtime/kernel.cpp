@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/cache.hpp"
+#include "core/lasting.hpp"
 #include "core/layout.hpp"
 #include "cuda/runtime/capture.hpp"
 #include "cuda/runtime/compiler.hpp"
@@ -140,7 +141,7 @@ struct KernelKeyHash {
 
 std::shared_ptr<const Kernel> Kernel::load(const KernelSource& source, int device) {
   // A kernel holds tens of KB of GPU memory, while unloading one waits for the whole device.
-  static auto& cache = *new Cache<KernelKey, Kernel, KernelKeyHash>(2048);
+  auto& cache = lasting([] { return Cache<KernelKey, Kernel, KernelKeyHash>(2048); });
   return cache.get({source, device}, [&] { return std::make_shared<LoadedKernel>(source, device); });
 }
 

@@ -1,5 +1,6 @@
 #include "cuda/runtime/memory.hpp"
 
+#include "core/lasting.hpp"
 #include "cuda/runtime/capture.hpp"
 #include "cuda/runtime/context.hpp"
 
@@ -51,8 +52,7 @@ class PoolAllocator final : public Allocator {
 }  // namespace
 
 Allocator& pool_allocator() {
-  static auto& allocator = *new PoolAllocator;  // Never destroyed: static objects may free buffers at exit.
-  return allocator;
+  return lasting([] { return PoolAllocator(); });  // Static objects may free buffers at exit.
 }
 
 Table::Table(std::span<const std::byte> contents, int device) : size_(contents.size()), device_(device) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/cache.hpp"
+#include "core/lasting.hpp"
 #include "cuda/runtime/compiler.hpp"
 #include "cuda/runtime/driver.hpp"
 
@@ -19,8 +20,7 @@ namespace {
 constexpr int open_mode = RTLD_LAZY | RTLD_LOCAL;
 
 std::vector<std::string>& added_directories() {
-  static auto& directories = *new std::vector<std::string>;
-  return directories;
+  return lasting([] { return std::vector<std::string>(); });
 }
 
 std::vector<std::string> directories_to_search() {
@@ -93,8 +93,7 @@ void add_nvrtc_directory(std::string directory) {
 }
 
 const Nvrtc& nvrtc() {
-  static const auto& api = *new Nvrtc(open_nvrtc());
-  return api;
+  return lasting([] { return open_nvrtc(); });
 }
 
 }  // namespace tilewave::cuda
