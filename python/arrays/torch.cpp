@@ -4,6 +4,7 @@
 
 #include "arrays/dlpack.hpp"
 #include "arrays/framework.hpp"
+#include "core/huge_pages.hpp"
 
 namespace tilewave::python {
 namespace {
@@ -78,6 +79,8 @@ class Torch final : public Framework {
                            : shortcut(shape, strides, dtype);
     describe_memory(tensor, {"torch", "the result"}, result);
     result.owner = tensor;
+    if (layout.device.is_cpu())  // NumPy asks for them by itself.
+      prefer_huge_pages(result.view.data, layout.element_count() * size_of(layout.dtype));
   }
 
   void finish_writing(nb::handle out, const Operand& operand) const override {
