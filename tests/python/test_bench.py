@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tilewave import cli
-from tilewave.bench.harness import Case, Contender, Contest, Unavailable, families, report, runner
+from tilewave.bench.harness import Case, Contender, Contest, Unavailable, cpu, families, report, runner
 
 
 def case(name, seconds, peer_seconds=4e-6, error=0.0):
@@ -44,6 +44,17 @@ def test_a_ranking_names_the_cases_that_are_behind():
         "  0.25  c",
         "  0.50  b",
     ]
+
+
+def test_memory_is_the_peak_of_a_call_and_has_a_column():
+    peak = cpu.peak_memory(lambda: len(b"x" * 200_000_000))
+    assert 190e6 < peak < 220e6
+    contest = Contest(Contender("tilewave", lambda: 1e-6, lambda: 0, 200e6))
+    _, headings, cells = report.table(
+        "title", [runner.measure(Case("row", "a", lambda: contest))]
+    ).splitlines()
+    assert "tilewave MB" in headings
+    assert "200" in cells.split()
 
 
 def test_drawn_cases_follow_their_seed():

@@ -22,6 +22,8 @@ class Contender:
     time: Timer
     error: Callable[[], float] | None = None
     """Runs the operation once and returns its distance from a reference."""
+    memory: float | None = None
+    """The most bytes that the operation holds at a time, beyond its inputs."""
 
 
 @dataclass(frozen=True)

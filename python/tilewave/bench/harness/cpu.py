@@ -1,9 +1,12 @@
 """Timing work on the host."""
 
+import ctypes
 import functools
+import re
 import time
 import timeit
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
@@ -25,6 +28,19 @@ def timer(call: Callable[[], object], clock: Callable[[], float] = time.perf_cou
         return seconds
 
     return sample
+
+
+def _kernel_figure(name: str) -> int:
+    return 1024 * int(re.findall(rf"{name}:\s*(\d+) kB", Path("/proc/self/status").read_text())[0])
+
+
+def peak_memory(call: Callable[[], object]) -> int:
+    """By how many bytes `call` grows the process at most."""
+    ctypes.CDLL(None).malloc_trim(0)  # Freed memory would be used again unseen.
+    Path("/proc/self/clear_refs").write_text("5")  # Lowers the recorded peak to the present size.
+    before = _kernel_figure("VmRSS")
+    call()
+    return _kernel_figure("VmHWM") - before
 
 
 def floor(moved_bytes: int) -> Timer:

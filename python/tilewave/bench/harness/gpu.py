@@ -63,6 +63,15 @@ def host_timer(call: Callable[[], object]) -> Timer:
     return sample
 
 
+def peak_memory(call: Callable[[], object]) -> int:
+    """The most bytes that `call` holds of PyTorch's allocator, which serves results and workspace."""
+    cuda = require_torch().cuda
+    cuda.reset_peak_memory_stats()
+    before = cuda.memory_allocated()
+    call()
+    return int(cuda.max_memory_allocated() - before)
+
+
 @functools.cache
 def bandwidth() -> float:
     """Bytes read and written per second by a copy that is long enough to hide its own start."""

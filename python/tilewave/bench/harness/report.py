@@ -63,6 +63,7 @@ def _cells(result: Result) -> dict[str, str]:
     return {
         **{f"{name} µs": _microseconds(seconds) for name, seconds in result.seconds.items()},
         **{name: _ratio(ratio) for name, ratio in ratios(result).items()},
+        **{f"{name} MB": f"{size / 1e6:.0f}" for name, size in result.memory.items()},
         **{f"{name} error": f"{error:.1e}" for name, error in result.errors.items()},
     }
 

@@ -18,6 +18,7 @@ class Result:
     seconds: dict[str, float] = field(default_factory=dict)
     """Medians: ours first, then the peers', then the floor."""
     errors: dict[str, float] = field(default_factory=dict)
+    memory: dict[str, float] = field(default_factory=dict)
     failure: str | None = None
 
 
@@ -41,6 +42,7 @@ def measure(case: Case) -> Result:
 def _fill(result: Result, contest: Contest, repeats: int) -> None:
     contenders = [contest.ours, *contest.peers]
     result.errors = {contender.name: contender.error() for contender in contenders if contender.error}
+    result.memory = {each.name: each.memory for each in contenders if each.memory is not None}
     error = result.errors.get(contest.ours.name)
     if error is None:
         result.failure = "the result has no check"
