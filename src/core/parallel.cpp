@@ -11,6 +11,7 @@
 #include <cstring>
 #include <exception>
 #include <new>
+#include <span>
 #include <thread>
 #include <utility>
 
@@ -43,43 +44,107 @@ int default_thread_count() {
 std::atomic<int> thread_limit = 0;  // 0 until it is first asked for or set.
 thread_local int own_limit = most_threads;
 
-/// Waits until `value` is no longer `old`. Spinning for a while first spares back-to-back calls a wake-up
-/// through the kernel, which takes longer than many of them do.
-void await_change(const std::atomic<int>& value, int old) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
-  while (value.load() == old) {
-    if (std::chrono::steady_clock::now() > deadline) value.wait(old);
-  }
+/// Leaves the core to its other hardware thread for a moment.
+void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
 }
 
-/// Runs one job at a time. Its threads are detached and it has no destructor, so neither exit nor fork has
-/// anything to join.
+/// Where one thread waits for another.
+class Waiter {
+ public:
+  /// Spinning first spares back-to-back calls a wake-up through the kernel, which takes longer than many of
+  /// them do.
+  void await_change(const std::atomic<int>& value, int old) {
+    while (value == old) {
+      const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+      for (int turn = 1; turn % 16 != 0 || std::chrono::steady_clock::now() < deadline; ++turn, relax()) {
+        if (value != old) return;
+      }
+      sleeps_ = 1;
+      if (value == old) sleeps_.wait(1);
+      sleeps_ = 0;
+    }
+  }
+
+  /// Follows a change of the value.
+  void wake() {
+    if (sleeps_ == 1 && sleeps_.exchange(0) == 1) sleeps_.notify_one();
+  }
+
+ private:
+  std::atomic<int> sleeps_ = 0;
+};
+
+/// One thread's part in a job. Each has its own pair of cache lines, so that a job starts and ends without
+/// all threads queueing for one.
+struct alignas(128) Seat {
+  enum State : std::uint8_t { idle, invited, working };
+
+  bool change(int from, State to) { return state == from && state.compare_exchange_strong(from, to); }
+
+  std::atomic<int> state = idle;
+  Waiter worker;
+  Waiter caller;
+  std::atomic<std::int64_t> next = 0;  ///< With `end`, the grains of its share that nobody has taken yet.
+  std::int64_t end = 0;
+};
+
+/// Runs one job at a time. Each thread starts on the same share of every job, whose data may so be in its
+/// cache from the call before, and then helps with the others'. The threads are detached and the pool has no
+/// destructor, so neither exit nor fork has anything to join.
 class Pool {
  public:
   bool try_acquire() { return !busy_.test_and_set(); }
 
   /// Releases the pool when the job is done.
-  void run(std::int64_t count, std::int64_t step, int helpers, detail::RangeTask task, const void* closure) {
+  void run(std::int64_t count, std::int64_t grain, int threads, detail::RangeTask task, const void* closure) {
+    grow_to(threads - 1);
+    threads = std::min(threads, workers_ + 1);
+    const std::int64_t grains = ceil_div(count, grain);
+    const std::int64_t share = grains / threads;
     std::exception_ptr error;
-    job_ = {count, step, task, closure, &error};
-    next_ = 0;
-    grow_to(helpers);
-    seats_ = helpers;
-    ++generation_;
-    generation_.notify_all();
-    work();
-    // Workers that wake after this find no seat, so the caller never waits for one that has not started.
-    seats_ = 0;
-    for (int active = active_; active != 0; active = active_) await_change(active_, active);
+    job_ = {count, grain, std::max<std::int64_t>(share / 12, 1), threads, task, closure, &error};
+    const auto edge = [rest = grains % threads, share](std::int64_t index) {
+      return index * share + std::min(index, rest);
+    };
+    for (int index = 0; index < threads; ++index) {
+      seats_[index].next.store(edge(index), std::memory_order_relaxed);
+      seats_[index].end = edge(index + 1);
+    }
+    const std::span helpers(seats_ + 1, threads - 1);
+    for (Seat& seat : helpers) seat.state.store(Seat::invited, std::memory_order_release);
+    // One barrier for all lets the stores travel together.
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    for (Seat& seat : helpers) seat.worker.wake();
+
+    work(0);
+    // Invitations are withdrawn, so the caller never waits for a worker that has not started.
+    for (Seat& seat : helpers) {
+      if (!seat.change(Seat::invited, Seat::idle)) seat.caller.await_change(seat.state, Seat::working);
+    }
+    if (error) failed_.clear();
+    busy_.clear(std::memory_order_release);
+    if (error) std::rethrow_exception(error);
+  }
+
+  /// In a forked child, which has none of the threads.
+  void start_over() {
+    for (int index = 0; index <= workers_ + 1 && index < most_threads; ++index) new (seats_ + index) Seat;
+    workers_ = 0;
     failed_.clear();
     busy_.clear();
-    if (error) std::rethrow_exception(error);
   }
 
  private:
   struct Job {
     std::int64_t count;
-    std::int64_t step;
+    std::int64_t grain;
+    std::int64_t least_grains;  ///< Of a range. Fewer would only shorten the runs through memory.
+    int threads;
     detail::RangeTask task;
     const void* closure;
     std::exception_ptr* error;
@@ -87,48 +152,54 @@ class Pool {
 
   void grow_to(int workers) {
     try {
-      for (; workers_ < workers; ++workers_) std::thread(&Pool::serve, this, generation_.load()).detach();
+      for (; workers_ < workers; ++workers_) std::thread(&Pool::serve, this, workers_ + 1).detach();
     } catch (const std::exception&) {  // Out of threads or of memory.
       if (logging()) log_line("working with fewer threads, since no more could be started");
     }
   }
 
-  [[noreturn]] void serve(int seen) {
+  [[noreturn]] void serve(int index) {
+    Seat& seat = seats_[index];
     for (;;) {
-      await_change(generation_, seen);
-      seen = generation_;
-      ++active_;
-      if (seats_.fetch_sub(1) > 0) work();
-      if (--active_ == 0) active_.notify_one();
+      seat.worker.await_change(seat.state, Seat::idle);
+      if (!seat.change(Seat::invited, Seat::working)) continue;
+      work(index);
+      seat.state = Seat::idle;
+      seat.caller.wake();
     }
   }
 
-  void work() {
+  void work(int index) {
     try {
-      for (std::int64_t begin = next_.fetch_add(job_.step); begin < job_.count;
-           begin = next_.fetch_add(job_.step)) {
-        job_.task(job_.closure, begin, std::min(begin + job_.step, job_.count));
-      }
+      for (Seat& seat : std::span(seats_ + index, job_.threads - index)) work_off(seat);
+      for (Seat& seat : std::span(seats_, index)) work_off(seat);
     } catch (...) {
       if (!failed_.test_and_set()) *job_.error = std::current_exception();
-      next_ = job_.count;
+      for (Seat& seat : std::span(seats_, job_.threads)) seat.next = seat.end;
+    }
+  }
+
+  /// Ranges get shorter toward the end of a share, which evens out cores of unequal speed.
+  void work_off(Seat& seat) const {
+    for (std::int64_t first = seat.next; first < seat.end;) {
+      const std::int64_t end =
+          std::min(first + std::max((seat.end - first) / 3, job_.least_grains), seat.end);
+      if (!seat.next.compare_exchange_weak(first, end)) continue;
+      job_.task(job_.closure, first * job_.grain, std::min(end * job_.grain, job_.count));
+      first = seat.next;
     }
   }
 
   std::atomic_flag busy_;
-  int workers_ = 0;
-  Job job_{};
   std::atomic_flag failed_;
-  alignas(64) std::atomic<int> generation_ = 0;
-  alignas(64) std::atomic<int> seats_ = 0;
-  std::atomic<int> active_ = 0;
-  alignas(64) std::atomic<std::int64_t> next_ = 0;
+  int workers_ = 0;
+  alignas(128) Job job_{};
+  Seat seats_[most_threads];  ///< The first is the caller's.
 };
 
 constinit Pool pool;
 
-// A forked child has none of the threads, so it starts over with an empty pool.
-[[maybe_unused]] const int renewed_by_fork = pthread_atfork(nullptr, nullptr, [] { new (&pool) Pool; });
+[[maybe_unused]] const int renewed_by_fork = pthread_atfork(nullptr, nullptr, [] { pool.start_over(); });
 
 }  // namespace
 
@@ -149,12 +220,9 @@ void set_num_threads(int count) {
 }
 
 void detail::run_in_pool(std::int64_t count, std::int64_t grain, RangeTask task, const void* closure) {
-  const std::int64_t grains = ceil_div(count, grain);
-  const std::int64_t threads = std::min<std::int64_t>(num_threads(), grains);
+  const auto threads = static_cast<int>(std::min<std::int64_t>(num_threads(), ceil_div(count, grain)));
   if (threads == 1 || !pool.try_acquire()) return task(closure, 0, count);
-  // A few ranges a thread even out cores of unequal speed; more would only shorten the runs through memory.
-  const std::int64_t step = grain * std::max<std::int64_t>(1, grains / (4 * threads));
-  pool.run(count, step, static_cast<int>(threads) - 1, task, closure);
+  pool.run(count, grain, threads, task, closure);
 }
 
 }  // namespace tilewave
