@@ -7,8 +7,27 @@
 #endif
 
 #include "math/exponential.hpp"
+#include "math/piecewise_tables.hpp"
 
 TW_TARGET_BEGIN
+
+/// Whether a table of Pieces fits in registers, so that looking a coefficient up is one instruction.
+template <class V>
+inline constexpr bool has_pieces = is_avx512<V> && is_single<V>;
+
+/// For an x from the table's start on.
+template <class V, int Degree>
+TW_INLINE V piecewise(const Pieces<Degree>& table, V x) {
+  x = lesser(splat<V>(table.end()), x);
+  const auto piece =
+      bit_cast<SignedLike<V>>(mul_add(x, splat<V>(table.density), rounder<V>() - splat<V>(table.first)));
+  const V distance = x - look_up(table.centres, piece);
+  V sum = look_up(table.coefficients[Degree], piece);
+  TW_UNROLL
+  for (int power = Degree - 1; power >= 0; --power)
+    sum = mul_add(sum, distance, look_up(table.coefficients[power], piece));
+  return sum;
+}
 
 /// (tanh(x) / x - 1) / x^2, for |x| up to 5/8.
 template <class V>
@@ -25,11 +44,12 @@ TW_INLINE V tanh_tail(V square) {
 
 template <Floating V>
 TW_INLINE V tanh(V x) {
+  if constexpr (has_pieces<V>) return times_sign_of(piecewise(tanh_pieces, abs(x)), x);
   // By 20 the result is 1 in either precision.
   const V magnitude = lesser(splat<V>(20), abs(x));
   const V square = magnitude * magnitude;
   const V near_zero = mul_add(magnitude * square, tanh_tail(square), magnitude);
-  const V elsewhere = 1 - rough_quotient(splat<V>(2), exp(magnitude + magnitude) + 1);
+  const V elsewhere = 1 - rough_quotient(splat<V>(2), bounded_exp(magnitude + magnitude) + 1);
   return times_sign_of(magnitude < splat<V>(0.625) ? near_zero : elsewhere, x);
 }
 
@@ -61,14 +81,27 @@ TW_INLINE V scaled_normal_tail(V a) {
   }
 }
 
-/// x times the normal distribution function of x.
-template <Floating V>
-TW_INLINE V gelu(V x) {
+template <class V>
+TW_INLINE V gelu_from_tail(V x) {
   // Beyond this the tail underflows.
   const V a = lesser(abs(x), by_precision<V>(14.5, 39));
   const Doubled<V> exponent = exact_product(a, a * splat<V>(-0.5));
   const V factor = a * scaled_normal_tail(a);
-  return mul_add(-mul_add(factor, exponent.low, factor), exp(exponent.high), x < 0 ? -V{} : x);
+  return mul_add(-mul_add(factor, exponent.low, factor), bounded_exp(exponent.high), x < 0 ? -V{} : x);
+}
+
+/// x times the normal distribution function of x.
+template <Floating V>
+TW_INLINE V gelu(V x) {
+  if constexpr (has_pieces<V>) {
+    const V result = x * piecewise(normal_pieces, x);
+    const auto is_before = x < normal_pieces.start();
+    if (any(is_before)) [[unlikely]]
+      return is_before ? gelu_from_tail(x) : result;
+    return result;
+  } else {
+    return gelu_from_tail(x);
+  }
 }
 
 TW_TARGET_END

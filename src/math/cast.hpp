@@ -35,13 +35,15 @@ TW_INLINE Like<float, V> before_narrowing(V x) {
   } else if constexpr (Floating<V> || sizeof(Lane<V>) < 4 || To != DType::bfloat16) {
     // Integers that float32 must round are beyond the range of every small float but bfloat16.
     return convert<float>(x);
-  } else if constexpr (sizeof(Lane<V>) == 4) {
-    return before_narrowing<To>(convert<double>(x));
   } else {
+    // An integer with more digits than the float of its size is first rounded to odd.
     using Bits = UnsignedLike<V>;
+    using Real = SelectType<sizeof(Lane<V>) == 4, float, double>;
+    constexpr int digits = sizeof(Real) == 4 ? 24 : 53;
     const Bits bits = bit_cast<Bits>(x);
-    const auto exact = (bits + (Signed<V> ? 1ULL << 52 : 0)) >> 53 == 0;
-    return before_narrowing<To>(convert<double>(exact ? x : bit_cast<V>(rounded_to_odd<11>(bits))));
+    const auto exact = bits + (Signed<V> ? Lane<Bits>{1} << (digits - 1) : 0) < Lane<Bits>{1} << digits;
+    const V rounded = bit_cast<V>(rounded_to_odd<8 * sizeof(Real) - digits>(bits));
+    return before_narrowing<To>(convert<Real>(exact ? x : rounded));
   }
 }
 

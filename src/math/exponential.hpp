@@ -34,23 +34,39 @@ TW_INLINE V exp_tail(V r) {
   }
 }
 
-/// exp(x + low), where `low` is far below 1.
+/// exp(x + low), for an x within `exp_limit` and a `low` far below 1.
 template <class V>
 TW_INLINE V exp_of_sum(V x, V low) {
-  x = clamp(x, -exp_limit<V>, exp_limit<V>);
   const Rounded<V> exponent = nearest_to_product(x, 1.4426950408889634);
   const V exact = mul_add(exponent.value, -log_of_two<V>().high, x);
   const V small = mul_add(exponent.value, -log_of_two<V>().low, low);
   const V r = exact + small;
-  return scaled(exact + mul_add(r * r, exp_tail(r), small) + 1, exponent.integer);
+  return scaled(exact + mul_add(r * r, exp_tail(r), small) + 1, exponent);
+}
+
+/// For an x within `exp_limit`.
+template <class V>
+TW_INLINE V bounded_exp(V x) {
+  return exp_of_sum(x, V{});
 }
 
 template <Floating V>
 TW_INLINE V exp(V x) {
-  return exp_of_sum(x, V{});
+  x = clamp(x, -exp_limit<V>, exp_limit<V>);
+  if constexpr (is_single<V> && fuses<V>) {
+    // A twentieth of an ulp worse, in three quarters of the instructions.
+    const Rounded<V> exponent = nearest_to_product(x, 1.4426950408889634);
+    const V r =
+        mul_add(exponent.value, -log_of_two<V>().low, mul_add(exponent.value, -log_of_two<V>().high, x));
+    return scaled(polynomial(r, 1, 1, 0.49999994, 0.16666521, 0.04166839, 0.00836871, 0.0013814613),
+                  exponent);
+  } else {
+    return bounded_exp(x);
+  }
 }
 #ifdef __CUDACC__
-/// The hardware's exponential keeps 16-bit arrays bound by memory.
+// The hardware's exponential keeps 16-bit arrays bound by memory.
+TW_INLINE float bounded_exp(float x) { return ::expf(x); }
 TW_INLINE float exp(float x) { return ::expf(x); }
 #endif
 
@@ -64,14 +80,21 @@ struct Factored {
 /// For a positive, finite x.
 template <class V>
 TW_INLINE Factored<V> factored(V x) {
-  using Bits = UnsignedLike<V>;
-  const auto subnormal = x < by_precision<V>(0x1p-126, 0x1p-1022);
-  const Bits bits = bit_cast<Bits>(subnormal ? x * splat<V>(0x1p64) : x);
-  const Bits one = bit_cast<Bits>(splat<V>(1));
-  const Bits biased = (bits + (one - bit_cast<Bits>(splat<V>(0.7071067811865476)))) >> fraction_bits<V>;
-  const V bias = subnormal ? rounder<V>() + (exponent_bias<V> + 64) : rounder<V>() + exponent_bias<V>;
-  return {bit_cast<V>(bits - (biased << fraction_bits<V>)+one) - 1,
-          bit_cast<V>(biased + bit_cast<Bits>(rounder<V>())) - bias};
+  if constexpr (is_avx512<V>) {
+    const V significand = significand_of(x);
+    const auto is_high = significand > splat<V>(1.4142135623730951);
+    const V exponent = exponent_of(x);
+    return {(is_high ? significand / 2 : significand) - 1, is_high ? exponent + 1 : exponent};
+  } else {
+    using Bits = UnsignedLike<V>;
+    const auto subnormal = x < by_precision<V>(0x1p-126, 0x1p-1022);
+    const Bits bits = bit_cast<Bits>(subnormal ? x * splat<V>(0x1p64) : x);
+    const Bits one = bit_cast<Bits>(splat<V>(1));
+    const Bits biased = (bits + (one - bit_cast<Bits>(splat<V>(0.7071067811865476)))) >> fraction_bits<V>;
+    const V bias = subnormal ? rounder<V>() + (exponent_bias<V> + 64) : rounder<V>() + exponent_bias<V>;
+    return {bit_cast<V>(bits - (biased << fraction_bits<V>)+one) - 1,
+            bit_cast<V>(biased + bit_cast<Bits>(rounder<V>())) - bias};
+  }
 }
 
 /// With s = f / (2 + f), log(1 + f) is 2s + 2/3 s^3 + s^5 log_tail(s^2).
@@ -104,6 +127,8 @@ inline constexpr double log10_of_e = 0.4342944819032518;
 /// `logarithm` where x is positive and finite, and any logarithm's value elsewhere.
 template <class V>
 TW_INLINE V with_log_edges(V x, V logarithm) {
+  // There the parts of a Factored are infinite or NaN just where they have to be.
+  if constexpr (is_avx512<V>) return logarithm;
   const V of_positive = x < infinity<V>() ? logarithm : x;
   return x > 0 ? of_positive : x == 0 ? -infinity<V>() : not_a_number<V>();
 }
@@ -155,9 +180,10 @@ TW_INLINE V pow(V x, V y) {
   const Doubled<V> product = exact_product(logarithm.high, exponent);
   const V low = mul_add(logarithm.low, exponent, product.low);
   const auto ordinary = abs(product.high) < splat<V>(exp_limit<V>) && base > 0 && base < infinity<V>();
-  const V extreme = (base > 1) == (y > 0) ? infinity<V>() : V{};
-  const V magnitude = ordinary ? exp_of_sum(product.high, low) : extreme;
+  const V power = exp_of_sum(product.high, low);
+  if (!any(!ordinary || x < 0 || y == 2)) return power;
 
+  const V magnitude = ordinary ? power : (base > 1) == (y > 0) ? infinity<V>() : V{};
   const auto integer = trunc(y) == y;
   const V half = y / 2;
   V result = integer && trunc(half) != half ? times_sign_of(magnitude, x) : magnitude;

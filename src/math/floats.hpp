@@ -80,11 +80,15 @@ TW_INLINE Rounded<V> nearest_to_product(V x, double factor) {
 
 /// x * 2^exponent for an x near 1, in two steps so that the result may be subnormal or infinite.
 template <class V>
-TW_INLINE V scaled(V x, SignedLike<V> exponent) {
-  using Bits = UnsignedLike<V>;
-  const Bits both = bit_cast<Bits>(exponent) + 2 * exponent_bias<V>;
-  const Bits half = both >> 1;
-  return x * bit_cast<V>(half << fraction_bits<V>) * bit_cast<V>((both - half) << fraction_bits<V>);
+TW_INLINE V scaled(V x, Rounded<V> exponent) {
+  if constexpr (is_avx512<V>) {
+    return times_two_to(x, exponent.value);
+  } else {
+    using Bits = UnsignedLike<V>;
+    const Bits both = bit_cast<Bits>(exponent.integer) + 2 * exponent_bias<V>;
+    const Bits half = both >> 1;
+    return x * bit_cast<V>(half << fraction_bits<V>) * bit_cast<V>((both - half) << fraction_bits<V>);
+  }
 }
 
 /// The coefficients come lowest power first.

@@ -30,6 +30,10 @@ template <class V>
 inline constexpr bool fuses = false;
 #endif
 
+/// Whether V has the instructions of cpu/simd/pack_avx512.hpp.
+template <class V>
+inline constexpr bool is_avx512 = false;
+
 TW_INLINE float sqrt(float x) { return TW_LIBM(sqrtf)(x); }
 TW_INLINE double sqrt(double x) { return TW_LIBM(sqrt)(x); }
 TW_INLINE float floor(float x) { return TW_LIBM(floorf)(x); }

@@ -24,8 +24,7 @@ constexpr cpu::Loop cast_loop() {
   } else if constexpr (To == From && !is_unsigned_integer(To) && size_of(To) <= 8) {
     return cast_loop<unsigned_of_size(size_of(To)), unsigned_of_size(size_of(To))>();
   } else {
-    constexpr bool through_float64 = To == DType::bfloat16 && is_integer(From) && size_of(From) == 4;
-    constexpr int widest = through_float64 ? 8 : std::max(working_size(To), working_size(From));
+    constexpr int widest = std::max(working_size(To), working_size(From));
     return loop<CastStep<To, From>, lanes_of_size(widest), To, From>;
   }
 }

@@ -82,6 +82,26 @@ TW_INLINE bool any(Mask mask) {
   return !hn::AllFalse(TagOf<Mask>(), hn::MaskFromVec(to_highway(mask)));
 }
 
+// GCC 12 compares and blends instead if an operand is a constant.
+#if HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128
+template <Packed V>
+  requires Floating<V>
+TW_INLINE V lesser(V a, V b) {
+  return from_highway<V>(hn::Min(to_highway(a), to_highway(b)));
+}
+
+template <Packed V>
+  requires Floating<V>
+TW_INLINE V greater_of(V a, V b) {
+  return from_highway<V>(hn::Max(to_highway(a), to_highway(b)));
+}
+
+template <Packed V, class T>
+TW_INLINE V clamp(V x, T low, T high) {
+  return lesser(splat<V>(high), greater_of(splat<V>(low), x));
+}
+#endif
+
 /// Two masks as one with lanes of half the width.
 template <Packed Mask>
 TW_INLINE auto narrow_masks(Mask low, Mask high) {

@@ -7,6 +7,7 @@
 #endif
 
 #include "cpu/simd/pack.hpp"
+#include "cpu/simd/pack_avx512.hpp"
 #include "math/primitives.hpp"
 
 TW_TARGET_BEGIN
