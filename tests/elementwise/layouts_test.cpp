@@ -121,6 +121,24 @@ std::vector<Arrangement> enlarged(std::vector<Arrangement> tests) {
 TEST(Layouts, ChosenOnesAreRight) { check_on_cpu(chosen_arrangements()); }
 TEST(Layouts, RandomOnesAreRight) { check_on_cpu(random_arrangements(3000)); }
 
+TEST(Layouts, ShortAxesAreRight) {
+  using enum DType;
+  using enum Operation;
+  // clang-format off
+  check_on_cpu({
+      {subtract,     {2501, 4, 2, 5},   {float32, "abcd"},      {{float32, "bDac"}, {float32, "bd"}}},
+      {less,         {51, 32, 2, 4},    {boolean, "abcd"},      {{int16, "abcd"}, {int16, "bd", 1}}},
+      {std::nullopt, {3, 5, 9001, 2},   {float16, "abcd"},      {{float32, "cbda"}}},
+      {std::nullopt, {7, 3, 300, 2, 3}, {complex128, "abcde"},  {{complex128, "cedba"}}},
+      {subtract,     {40, 3, 2, 3},     {uint8, "abcd", 0, 1},  {{uint8, "dcba"}, {uint8, "ac"}}},
+  });
+  for (std::int64_t columns = 2; columns <= 130; ++columns) {
+    for (const DType type : {uint8, float64})
+      check_on_cpu({{subtract, {5, columns}, {type, "ab", 0, 8}, {{type, "ab", 0, 16}, {type, "a"}}}});
+  }
+  // clang-format on
+}
+
 TEST(Layouts, LargeOnesAreRightOnSeveralThreads) {
   const int before = num_threads();
   set_num_threads(3);

@@ -14,10 +14,7 @@ using elementwise::Addresses;
 class Executor final : public elementwise::Executor {
  public:
   explicit Executor(const elementwise::Problem& problem)
-      : program_(problem.expression, problem.is_number),
-        plan_(plan_for_cpu(problem, program_.memory())),
-        columns_(problem.axes[0]),
-        rows_(plan_.row_axis == 0 ? Walked{1, {}} : problem.axes[plan_.row_axis]) {}
+      : program_(problem.expression, problem.is_number), plan_(plan_for_cpu(problem, program_.memory())) {}
 
   void run(Addresses data, void* /*stream*/) const override {
     parallel_for(plan_.tiles, plan_.grain,
@@ -27,15 +24,16 @@ class Executor final : public elementwise::Executor {
   std::string describe() const override { return text(plan_); }
 
  private:
-  using Walked = Axis<elementwise::most_operands>;
-
   void run_tiles(Addresses data, std::int64_t begin, std::int64_t end) const {
     const auto& grid = plan_.grid;
+    const elementwise::TileSide& columns = plan_.columns;
+    const elementwise::TileSide& rows = plan_.rows;
     const int count = static_cast<int>(data.size());
     elementwise::PerOperand<Strided> tile;
     for (int operand = 0; operand < count; ++operand)
-      tile[operand] = {data[operand], columns_.strides[operand], rows_.strides[operand]};
-    TileRunner runner(program_, tile.data(), plan_.columns * plan_.rows);
+      tile[operand] = {data[operand], columns.axis.strides[operand], rows.axis.strides[operand]};
+    TileRunner runner(program_, tile.data(), columns.length * rows.length, plan_.offsets);
+    if (plan_.tiles == 1) return runner.run(columns.length, rows.length);
 
     Dims position;
     for (int axis = 0; axis < grid.size(); ++axis) position.push_back(0);
@@ -48,10 +46,13 @@ class Executor final : public elementwise::Executor {
       move_to(axis, rest % grid[axis].extent);
     }
 
+    const auto length_of = [&](const elementwise::TileSide& side) {
+      return side.length == side.axis.extent
+                 ? side.length
+                 : std::min(side.length, side.axis.extent - position[side.place] * side.length);
+    };
     for (std::int64_t index = begin;;) {
-      const std::int64_t first_row = plan_.row_axis == 0 ? 0 : position[plan_.row_axis] * plan_.rows;
-      runner.run(std::min(plan_.columns, columns_.extent - position[0] * plan_.columns),
-                 std::min(plan_.rows, rows_.extent - first_row));
+      runner.run(length_of(columns), length_of(rows));
       if (++index == end) return;
       int axis = 0;
       for (; position[axis] + 1 == grid[axis].extent; ++axis) move_to(axis, 0);
@@ -61,8 +62,6 @@ class Executor final : public elementwise::Executor {
 
   TileProgram program_;
   elementwise::CpuPlan plan_;
-  Walked columns_;
-  Walked rows_;
 };
 
 }  // namespace

@@ -9,7 +9,8 @@
 
 namespace tilewave::cpu {
 
-/// The most elements that a loop takes at once, on any target.
+/// The most elements that a loop takes at once, on any target. That is for bytes: a loop's pack never has
+/// more bytes than this of its narrowest type.
 inline constexpr std::int64_t widest_pack = 64;
 
 /// Where a loop finds an operand: rows of consecutive elements, at any alignment.
@@ -20,13 +21,14 @@ struct Rows {
 };
 
 /// `operands` holds the result, then the arguments. A loop ends a row with a pack that overlaps the one
-/// before, so it may run in place only on a multiple of `widest_pack` columns. Rows of less than a pack are
+/// before, so it may run in place only on a multiple of its pack of columns. Rows of less than a pack are
 /// read and written as a whole one.
 using Loop = void (*)(const Rows* operands, std::int64_t columns, std::int64_t rows);
 
 /// For the best instruction set of this processor.
 Loop find_cast_loop(DType from, DType to);
-/// `first` and `last` are the types of the first and last argument of an expression's step.
+/// `first` and `last` are the types of the first and last argument of an expression's step. Null if there is
+/// no such loop.
 Loop find_operation_loop(Operation operation, DType first, DType last);
 
 }  // namespace tilewave::cpu

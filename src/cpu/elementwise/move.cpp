@@ -1,5 +1,6 @@
 #include "cpu/elementwise/move.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -28,6 +29,34 @@ void move_one_by_one(Strided target, Strided source, std::int64_t columns, std::
 #pragma GCC unroll 4
     for (std::int64_t column = 0; column < columns; ++column) {
       std::memcpy(to + column * target.column_stride, from + column * source.column_stride, Size);
+    }
+  }
+}
+
+/// Rows of at most this many bytes are moved in two pieces, which cost less than a loop or a call does.
+constexpr std::int64_t short_row_bytes = 128;
+
+/// Into dense rows of two elements or more, from such rows or, if it `Repeats`, from one element for each.
+template <int Size, bool Repeats, int Piece = short_row_bytes / 2>
+void move_short_rows(const Strided& target, const Strided& source, std::int64_t bytes, std::int64_t rows) {
+  if constexpr (Piece > Size) {
+    if (bytes <= Piece) return move_short_rows<Size, Repeats, Piece / 2>(target, source, bytes, rows);
+  }
+  std::byte* to = target.data;
+  const std::byte* from = source.data;
+  const std::int64_t target_stride = target.row_stride;
+  const std::int64_t source_stride = source.row_stride;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (const std::int64_t first : {std::int64_t{0}, bytes - Piece}) {
+      std::byte* piece = to + row * target_stride + first;
+      if constexpr (Repeats) {
+        using Element = UnsignedOfSize<Size>;
+        constexpr int lanes = std::min(Piece / Size, lanes_of_size(Size));
+        const auto repeated = splat<Pack<Element, lanes>>(load_pack<Element>(from + row * source_stride));
+        for (int at = 0; at < Piece; at += lanes * Size) store_pack(piece + at, repeated);
+      } else {
+        std::memcpy(piece, from + row * source_stride + first, Piece);
+      }
     }
   }
 }
@@ -82,13 +111,17 @@ bool move_vectors(D d, Strided target, Strided source, std::int64_t columns, std
 
 /// Into dense rows. Returns false for a layout that no shuffle serves.
 template <int Size>
-bool move_by_shuffles(Strided target, Strided source, std::int64_t columns, std::int64_t rows) {
+bool move_by_shuffles(const Strided& target, const Strided& source, std::int64_t columns, std::int64_t rows) {
   const auto addresses = reinterpret_cast<std::uintptr_t>(target.data) | target.row_stride |
                          reinterpret_cast<std::uintptr_t>(source.data) | source.column_stride |
                          source.row_stride;
   if (addresses % Size == 0 && (move_channels<Size, 2>(target, source, columns, rows) ||
                                 move_channels<Size, 3>(target, source, columns, rows) ||
                                 move_channels<Size, 4>(target, source, columns, rows))) {
+    return true;
+  }
+  if (source.column_stride == 0 && columns > 1 && columns * Size <= short_row_bytes) {
+    move_short_rows<Size, true>(target, source, columns * Size, rows);
     return true;
   }
   return move_vectors(MoveTag<Size>(), target, source, columns, rows) ||
@@ -98,8 +131,10 @@ bool move_by_shuffles(Strided target, Strided source, std::int64_t columns, std:
 #endif
 
 template <int Size>
-void move(Strided target, Strided source, std::int64_t columns, std::int64_t rows) {
-  if (target.column_stride == Size && source.column_stride == Size && (columns > 4 || rows == 1)) {
+void move(const Strided& target, const Strided& source, std::int64_t columns, std::int64_t rows) {
+  if (target.column_stride == Size && source.column_stride == Size && columns > 1) {
+    if (columns * Size <= short_row_bytes)
+      return move_short_rows<Size, false>(target, source, columns * Size, rows);
     for (std::int64_t row = 0; row < rows; ++row) {
       std::memcpy(target.data + row * target.row_stride, source.data + row * source.row_stride,
                   columns * Size);
@@ -125,6 +160,33 @@ TW_TARGET_END
 
 #if HWY_ONCE
 namespace tilewave {
+
+namespace {
+
+template <int Size>
+void gather(std::byte* target, const std::byte* source, std::span<const std::int64_t> offsets,
+            std::int64_t row_stride, std::int64_t rows) {
+  const std::int64_t pitch = std::ssize(offsets) * Size;
+  // Four rows share the load of an offset, and the cost of starting a short row.
+  const auto gather_rows = [&]<int Rows>(std::int64_t first) {
+    std::byte* to = target + first * pitch;
+    for (const std::int64_t offset : offsets) {
+      for (int row = 0; row < Rows; ++row)
+        std::memcpy(to + row * pitch, source + (first + row) * row_stride + offset, Size);
+      to += Size;
+    }
+  };
+  std::int64_t row = 0;
+  for (; row + 4 <= rows; row += 4) gather_rows.template operator()<4>(row);
+  for (; row < rows; ++row) gather_rows.template operator()<1>(row);
+}
+
+}  // namespace
+
+cpu::Gather cpu::find_gather(int element_size) {
+  static constexpr Gather gathers[] = {gather<1>, gather<2>, gather<4>, gather<8>, gather<16>};
+  return gathers[__builtin_ctz(element_size)];
+}
 
 HWY_EXPORT(look_up_move);
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace tilewave::cpu {
 
@@ -19,9 +20,14 @@ struct Strided {
 };
 
 /// The two must not overlap.
-using Move = void (*)(Strided target, Strided source, std::int64_t columns, std::int64_t rows);
+using Move = void (*)(const Strided& target, const Strided& source, std::int64_t columns, std::int64_t rows);
+
+/// Into dense rows without gaps, from rows whose columns lie at `offsets`.
+using Gather = void (*)(std::byte* target, const std::byte* source, std::span<const std::int64_t> offsets,
+                        std::int64_t row_stride, std::int64_t rows);
 
 /// For the best instruction set of this processor.
 Move find_move(int element_size);
+Gather find_gather(int element_size);
 
 }  // namespace tilewave::cpu

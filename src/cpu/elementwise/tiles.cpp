@@ -35,6 +35,21 @@ int input_of_power(const elementwise::Expression& expression, const elementwise:
   return is_complex_input && squared_part(step.arguments[1], Operation::imag) == z ? z : -1;
 }
 
+/// The 16-bit input that `step` rounds a float32 function of back to its own type, or -1.
+int input_of_narrow_function(const elementwise::Expression& expression, const elementwise::Step& step) {
+  const auto step_before = [&](const elementwise::Step& later) {
+    const int index = later.arguments[0] - expression.input_count();
+    const bool is_single = index >= 0 && expression.steps[index].type == DType::float32;
+    return is_single && later.arguments.size() == 1 ? &expression.steps[index] : nullptr;
+  };
+  const auto* function =
+      !step.operation && is_float(step.type) && size_of(step.type) == 2 ? step_before(step) : nullptr;
+  const auto* widening = function != nullptr && function->operation ? step_before(*function) : nullptr;
+  if (widening == nullptr || widening->operation) return -1;
+  const int x = widening->arguments[0];
+  return x < expression.input_count() && expression.type_of(x) == step.type ? x : -1;
+}
+
 bool is_transposed(const Strided& array) {
   return array.row_stride != 0 && std::abs(array.row_stride) < std::abs(array.column_stride);
 }
@@ -43,15 +58,27 @@ bool is_transposed(const Strided& array) {
 
 TileProgram::TileProgram(const elementwise::Expression& expression,
                          const elementwise::PerOperand<bool>& is_uniform)
-    : memory_(expression, is_uniform, widest_pack), input_count_(expression.input_count()) {
+    : memory_(expression, is_uniform, widest_pack),
+      input_count_(expression.input_count()),
+      is_costly_(expression.is_costly()),
+      only_copies_(expression.value_count() == 2 && !expression.steps[0].operation &&
+                   expression.steps[0].type == expression.inputs[0]) {
   for (int value = 0; value < expression.value_count(); ++value)
     sizes_.push_back(size_of(expression.type_of(value)));
+  pack_ = widest_pack / std::min(std::ranges::min(sizes_), 4);
   moves_.push_back(find_move(sizes_.back()));
   for (int input = 0; input < input_count_; ++input) moves_.push_back(find_move(sizes_[input]));
   for (const elementwise::Step& step : expression.steps) {
     if (const int input = input_of_power(expression, step); input >= 0) {
       instructions_.push_back({find_power_loop(expression.type_of(input)), {input}});
       continue;
+    }
+    if (const int input = input_of_narrow_function(expression, step); input >= 0) {
+      const Operation function = *expression.steps[step.arguments[0] - input_count_].operation;
+      if (const Loop loop = find_operation_loop(function, step.type, step.type)) {
+        instructions_.push_back({loop, {input}});
+        continue;
+      }
     }
     const DType first = expression.type_of(step.arguments.front());
     const DType last = expression.type_of(step.arguments.back());
@@ -102,101 +129,125 @@ void TileProgram::run(std::span<const Strided> operands, std::int64_t columns, s
                });
 }
 
-TileRunner::TileRunner(const TileProgram& program, const Strided* operands, std::int64_t most_elements)
-    : program_(program), operands_(operands), capacity_(round_up(most_elements, widest_pack)) {
+TileRunner::TileRunner(const TileProgram& program, const Strided* operands, std::int64_t most_elements,
+                       std::span<const std::vector<std::int64_t>> offsets)
+    : program_(program),
+      operands_(operands),
+      offsets_(offsets),
+      capacity_(round_up(most_elements, widest_pack)) {
   for (int input = 0; input < program.input_count_; ++input) {
     in_place_ |= operands[input + 1].data == operands[0].data;
     gathered_[input] = {};
   }
 }
 
-inline Strided TileRunner::strided(int operand) const {
-  const Strided& array = operands_[operand];
-  return {array.data, array.column_stride, rows_ == 1 ? 0 : array.row_stride};
-}
-
-inline bool TileRunner::has_dense_rows(Strided array, int size) const {
-  return array.column_stride == size && width_ >= widest_pack &&
+inline bool TileRunner::has_dense_rows(const Strided& array, int size) const {
+  return array.column_stride == size && width_ >= program_.pack_ &&
          (!joined_ || rows_ == 1 || array.row_stride == columns_ * size);
 }
 
-inline Rows TileRunner::read(int input) {
-  const int size = program_.sizes_[input];
-  const Strided source = strided(input + 1);
-  if (has_dense_rows(source, size)) return {source.data, source.row_stride, true};
+/// Short rows are joined into one, so that each does not end in a pack that is partly wasted. But that takes
+/// another pass over an operand whose rows could be used where they lie.
+inline bool TileRunner::joining_costs_more() const {
+  if (program_.is_costly_) return false;
+  for (int operand = 0; operand <= program_.input_count_; ++operand) {
+    const Strided& array = operands_[operand];
+    const int size = operand == 0 ? program_.sizes_.back() : program_.sizes_[operand - 1];
+    const bool is_usable = array.column_stride == 0 || array.column_stride == size;
+    if (is_usable && array.row_stride != 0 && array.row_stride != columns_ * size) return true;
+  }
+  return false;
+}
 
-  const bool advances = source.column_stride != 0 || (joined_ && source.row_stride != 0);
-  const std::int64_t columns = advances ? columns_ : widest_pack;
-  const std::int64_t rows = source.row_stride != 0 || (joined_ && advances) ? rows_ : 1;
+inline void TileRunner::read(int input) {
+  const int size = program_.sizes_[input];
+  const Strided& source = operands_[input + 1];
+  const std::int64_t row_stride = rows_ == 1 ? 0 : source.row_stride;
+  const bool folded = is_folded(input);
+  if (!folded && has_dense_rows(source, size)) return values_.set(input, source.data, row_stride, true);
+
+  const bool advances = folded || source.column_stride != 0 || (joined_ && row_stride != 0);
+  const std::int64_t columns = advances ? columns_ : program_.pack_;
+  const std::int64_t rows = row_stride != 0 || (joined_ && advances) ? rows_ : 1;
   std::byte* target = buffer(input);
   // A broadcast input is often the same from one tile to the next.
   if (const Gathered wanted{source.data, columns, rows}; gathered_[input] != wanted) {
     // What is left on the stack could send the unused lanes down a slow path.
-    if (columns * rows < widest_pack) std::memset(target, 0, widest_pack * size);
-    program_.moves_[input + 1]({target, size, columns * size}, source, columns, rows);
+    if (columns * rows < program_.pack_) std::memset(target, 0, program_.pack_ * size);
+    if (folded) {
+      find_gather(size)(target, source.data, offsets_[input], row_stride, rows);
+    } else {
+      program_.moves_[input + 1]({target, size, columns * size}, source, columns, rows);
+    }
     gathered_[input] = wanted;
   }
-  return {target, rows == 1 || joined_ ? 0 : columns * size, advances};
+  values_.set(input, target, rows == 1 || joined_ ? 0 : columns * size, advances);
 }
 
 /// `result` is already at `first_column`.
-inline void TileRunner::call(const Instruction& instruction, Rows result, std::int64_t first_column,
-                             std::int64_t columns, std::int64_t rows) const {
+inline void TileRunner::call(const Instruction& instruction, std::byte* result, std::int64_t row_stride,
+                             std::int64_t first_column, std::int64_t columns, std::int64_t rows) const {
   Rows operands[elementwise::most_arity + 1];
   Rows* next = operands;
-  *next = result;
+  *next = {result, row_stride, true};
   for (const int argument : instruction.arguments) {
-    *++next = values_[argument];
-    if (next->advances) next->data += first_column * program_.sizes_[argument];
+    const bool advances = values_.advances[argument];
+    const std::int64_t skipped = advances ? first_column * program_.sizes_[argument] : 0;
+    *++next = {values_.data[argument] + skipped, values_.row_stride[argument], advances};
   }
   instruction.loop(operands, columns, rows);
 }
 
 /// A value is computed only along the axes in which its arguments vary.
-inline Rows TileRunner::compute(const Instruction& instruction, int value) {
+inline void TileRunner::compute(const Instruction& instruction, int value) {
   bool advances = false;
   bool has_rows = false;
   for (const int argument : instruction.arguments) {
-    advances |= values_[argument].advances;
-    has_rows |= values_[argument].row_stride != 0;
+    advances |= values_.advances[argument];
+    has_rows |= values_.row_stride[argument] != 0;
   }
-  const std::int64_t columns = advances ? std::max(width_, widest_pack) : widest_pack;
+  const std::int64_t columns = advances ? std::max(width_, program_.pack_) : program_.pack_;
   has_rows &= height_ > 1;
-  const Rows result{buffer(value), has_rows ? columns * program_.sizes_[value] : 0, advances};
-  call(instruction, result, 0, columns, has_rows ? height_ : 1);
-  return result;
+  const std::int64_t row_stride = has_rows ? columns * program_.sizes_[value] : 0;
+  values_.set(value, buffer(value), row_stride, advances);
+  call(instruction, buffer(value), row_stride, 0, columns, has_rows ? height_ : 1);
 }
 
 inline void TileRunner::write(const Instruction& instruction, int value) {
   const int size = program_.sizes_[value];
-  const Strided target = strided(0);
-  if (!has_dense_rows(target, size) || (in_place_ && width_ % widest_pack != 0)) {
-    call(instruction, {buffer(value), columns_ * size, true}, 0, width_, height_);
+  const Strided& target = operands_[0];
+  if (!has_dense_rows(target, size) || (in_place_ && (width_ & (program_.pack_ - 1)) != 0)) {
+    call(instruction, buffer(value), columns_ * size, 0, width_, height_);
     return program_.moves_[0](target, {buffer(value), size, columns_ * size}, columns_, rows_);
   }
   // Stores that straddle cache lines run at half speed, so a long row's first pack is done apart and the rest
   // starts again at a line.
-  const bool aligns = !in_place_ && width_ >= 16 * widest_pack && target.row_stride % 64 == 0;
+  const bool aligns =
+      !in_place_ && width_ >= 16 * widest_pack && (height_ == 1 || target.row_stride % 64 == 0);
   const int skipped =
       aligns ? static_cast<int>(-reinterpret_cast<std::uintptr_t>(target.data) % 64) / size : 0;
-  if (skipped > 0) call(instruction, {target.data, target.row_stride, true}, 0, widest_pack, height_);
-  call(instruction, {target.data + skipped * size, target.row_stride, true}, skipped, width_ - skipped,
-       height_);
+  if (skipped > 0) call(instruction, target.data, target.row_stride, 0, program_.pack_, height_);
+  call(instruction, target.data + skipped * size, target.row_stride, skipped, width_ - skipped, height_);
 }
 
 void TileRunner::run(std::int64_t columns, std::int64_t rows) {
+  // A large transpose needs the buffer, to write the result in long pieces.
+  if (program_.only_copies_ && !in_place_ && !is_folded(0) &&
+      (rows == 1 || !is_transposed(operands_[1]) ||
+       operands_[0].row_stride == columns * program_.sizes_[0])) {
+    return program_.moves_[0](operands_[0], operands_[1], columns, rows);
+  }
   columns_ = columns;
   rows_ = rows;
-  // Rows shorter than a pack are joined into one.
-  joined_ = columns < widest_pack;
+  joined_ = columns < program_.pack_ || (columns < widest_pack && !joining_costs_more());
   width_ = joined_ ? columns * rows : columns;
   height_ = joined_ ? 1 : rows;
 
   int value = 0;
-  for (; value < program_.input_count_; ++value) values_[value] = read(value);
+  for (; value < program_.input_count_; ++value) read(value);
   for (const Instruction& instruction :
        std::span(program_.instructions_).first(program_.instructions_.size() - 1)) {
-    if (instruction.loop != nullptr) values_[value] = compute(instruction, value);
+    if (instruction.loop != nullptr) compute(instruction, value);
     ++value;
   }
   write(program_.instructions_.back(), value);

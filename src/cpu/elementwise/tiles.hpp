@@ -38,6 +38,9 @@ class TileProgram {
 
   elementwise::TileMemory memory_;
   int input_count_;
+  std::int64_t pack_;  // The most elements that any of the loops takes at once.
+  bool is_costly_;
+  bool only_copies_;
   std::vector<int> sizes_;   // Of each value.
   std::vector<Move> moves_;  // For each operand.
   std::vector<Instruction> instructions_;
@@ -47,8 +50,9 @@ class TileProgram {
 class TileRunner {
  public:
   /// The caller moves the `operands`, as in TileProgram::run, to each tile's corner. Their strides and the
-  /// inputs' contents stay the same. A tile has at most `most_elements`.
-  TileRunner(const TileProgram& program, const Strided* operands, std::int64_t most_elements);
+  /// inputs' contents stay the same. A tile has at most `most_elements`. `offsets` is empty or CpuPlan's.
+  TileRunner(const TileProgram& program, const Strided* operands, std::int64_t most_elements,
+             std::span<const std::vector<std::int64_t>> offsets = {});
 
   void run(std::int64_t columns, std::int64_t rows);
 
@@ -63,17 +67,33 @@ class TileRunner {
     bool operator==(const Gathered&) const = default;
   };
 
+  /// Rows, but with each field in a list of its own. Copying a small struct that was just written stalls a
+  /// processor for longer than a short row takes.
+  struct Values {
+    std::byte* data[most_tile_values];
+    std::int64_t row_stride[most_tile_values];
+    bool advances[most_tile_values];
+
+    void set(int value, std::byte* at, std::int64_t stride, bool moves) {
+      data[value] = at;
+      row_stride[value] = stride;
+      advances[value] = moves;
+    }
+  };
+
   std::byte* buffer(int value) { return scratch_ + program_.memory_.offset_of(value, capacity_); }
-  Strided strided(int operand) const;
-  bool has_dense_rows(Strided array, int size) const;
-  Rows read(int input);
-  void call(const Instruction& instruction, Rows result, std::int64_t first_column, std::int64_t columns,
-            std::int64_t rows) const;
-  Rows compute(const Instruction& instruction, int value);
+  bool is_folded(int input) const { return !offsets_.empty() && !offsets_[input].empty(); }
+  bool has_dense_rows(const Strided& array, int size) const;
+  bool joining_costs_more() const;
+  void read(int input);
+  void call(const Instruction& instruction, std::byte* result, std::int64_t row_stride,
+            std::int64_t first_column, std::int64_t columns, std::int64_t rows) const;
+  void compute(const Instruction& instruction, int value);
   void write(const Instruction& instruction, int value);
 
   const TileProgram& program_;
   const Strided* operands_;
+  std::span<const std::vector<std::int64_t>> offsets_;
   std::int64_t capacity_;
   bool in_place_ = false;
   std::int64_t columns_ = 0;
@@ -83,7 +103,7 @@ class TileRunner {
   std::int64_t height_ = 0;
   // These are not cleared, which would be much of a small call's time.
   Gathered gathered_[elementwise::most_inputs];
-  Rows values_[most_tile_values];
+  Values values_;
   alignas(64) std::byte scratch_[elementwise::scratch_bytes];
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
+#include <limits>
 #include <map>
 #include <ostream>
 #include <tuple>
@@ -32,17 +34,66 @@ constexpr std::int64_t shortest_chained_tile = 512;
 constexpr std::int64_t thread_bytes = 256 * 1024;
 constexpr std::int64_t bytes_per_instruction = 1;
 
-/// A transposed input's own finest axis. Otherwise the first that fills a good part of a tile, or the
-/// longest.
-int choose_row_axis(const Problem& problem) {
-  if (const int axis = problem.transposed_axis(); axis != 0) return axis;
-  constexpr std::int64_t enough = 256;
-  const auto& axes = problem.axes;
+/// A tile of fewer elements costs more to start than to run.
+constexpr std::int64_t smallest_plane = 256;
+/// Rows shorter than these, which do not follow each other in the result, cost more than a gather does.
+constexpr std::int64_t shortest_scattered_row = 8;
+constexpr std::int64_t shortest_row_of_small_plane = 64;
+constexpr std::int64_t most_folded_columns = 512;
+
+constexpr std::int64_t cache_line = 64;
+
+using Axes = PerAxis<Axis<most_operands>>;
+
+/// The first that fills a good part of a tile, or the longest. 0 if there is only one.
+int filling_axis(const Axes& axes) {
   int best = axes.size() > 1 ? 1 : 0;
-  for (int axis = 2; axis < axes.size() && axes[0].extent * axes[best].extent < enough; ++axis) {
+  for (int axis = 2; axis < axes.size() && axes[0].extent * axes[best].extent < smallest_plane; ++axis) {
     if (axes[axis].extent > axes[best].extent) best = axis;
   }
   return best;
+}
+
+bool is_poor_plane(const Axes& axes, int row_axis) {
+  const std::int64_t columns = axes[0].extent;
+  return axes.size() > 2 && columns < shortest_row_of_small_plane &&
+         (columns * axes[row_axis].extent < smallest_plane ||
+          (columns < shortest_scattered_row && row_axis > 1));
+}
+
+/// Makes one axis of the first few, as far as the result is dense along them. Returns CpuPlan::offsets.
+std::vector<std::vector<std::int64_t>> fold_axes(Axes& axes, int inputs, std::int64_t most_columns) {
+  std::vector<std::vector<std::int64_t>> offsets(inputs);
+  while (axes.size() > 1 && axes[0].extent < smallest_plane &&
+         axes[0].extent * axes[1].extent <= most_columns &&
+         axes[1].strides[0] == axes[0].extent * axes[0].strides[0]) {
+    const std::int64_t columns = axes[0].extent;
+    for (int input = 0; input < inputs; ++input) {
+      const std::int64_t stride = axes[0].strides[input + 1];
+      const std::int64_t outer_stride = axes[1].strides[input + 1];
+      std::vector<std::int64_t>& table = offsets[input];
+      if (table.empty() && outer_stride == columns * stride) continue;
+      for (std::int64_t column = std::ssize(table); column < columns * axes[1].extent; ++column)
+        table.push_back(column < columns ? column * stride : table[column - columns] + outer_stride);
+    }
+    axes[0].extent *= axes[1].extent;
+    std::shift_left(axes.begin() + 1, axes.end(), 1);
+    axes.truncate(axes.size() - 1);
+  }
+  return offsets;
+}
+
+/// Walks the grid in an input's own order, so that tiles which share its cache lines follow each other.
+void follow_input(CpuPlan& plan, int operand) {
+  const Axes grid = plan.grid;
+  PerAxis<std::pair<std::int64_t, int>> order;
+  for (int axis = 0; axis < grid.size(); ++axis)
+    order.push_back({std::abs(grid[axis].strides[operand]), axis});
+  std::ranges::sort(order);
+  for (int place = 0; place < grid.size(); ++place) plan.grid[place] = grid[order[place].second];
+  for (TileSide* side : {&plan.columns, &plan.rows})
+    side->place = static_cast<int>(
+        std::ranges::find(order, side->place, &std::pair<std::int64_t, int>::second) - order.begin());
 }
 
 }  // namespace
@@ -96,23 +147,37 @@ std::int64_t TileMemory::grain_of(std::int64_t tile_elements) const {
 }
 
 CpuPlan plan_for_cpu(const Problem& problem, const TileMemory& memory) {
-  CpuPlan plan{.row_axis = choose_row_axis(problem), .grid = problem.axes};
+  CpuPlan plan{.grid = problem.axes};
+  Axes& axes = plan.grid;
   const int transposed = problem.transposed_input();
-  std::tie(plan.columns, plan.rows) =
-      memory.tile_of(problem.axes[0].extent, plan.row_axis == 0 ? 1 : problem.axes[plan.row_axis].extent,
-                     transposed == 0 ? 0 : problem.size_of(transposed));
-  for (int axis = 0; axis < plan.grid.size(); ++axis) {
-    const std::int64_t step = axis == 0 ? plan.columns : axis == plan.row_axis ? plan.rows : 1;
-    plan.grid[axis].extent = ceil_div(plan.grid[axis].extent, step);
-    for (std::int64_t& stride : plan.grid[axis].strides) stride *= plan.grid[axis].extent > 1 ? step : 0;
-    plan.tiles *= plan.grid[axis].extent;
+  int row_axis = transposed != 0 ? problem.transposed_axis() : filling_axis(axes);
+  const bool folds = is_poor_plane(axes, row_axis);
+  if (folds) {
+    // A table serves whole rows, so no tile may be narrower.
+    constexpr std::int64_t most_rows = std::numeric_limits<int>::max();
+    const std::int64_t most_columns = memory.tile_of(most_folded_columns, most_rows, 0).first;
+    plan.offsets = fold_axes(axes, problem.operand_count() - 1, most_columns);
+    row_axis = filling_axis(axes);
   }
-  plan.grain = memory.grain_of(plan.columns * plan.rows);
+
+  plan.columns.axis = axes[0];
+  if (row_axis != 0) plan.rows = {.axis = axes[row_axis], .place = row_axis};
+  std::tie(plan.columns.length, plan.rows.length) = memory.tile_of(
+      axes[0].extent, plan.rows.axis.extent, transposed == 0 || folds ? 0 : problem.size_of(transposed));
+  for (int axis = 0; axis < axes.size(); ++axis) {
+    const std::int64_t step = axis == 0 ? plan.columns.length : axis == row_axis ? plan.rows.length : 1;
+    axes[axis].extent = ceil_div(axes[axis].extent, step);
+    for (std::int64_t& stride : axes[axis].strides) stride *= axes[axis].extent > 1 ? step : 0;
+    plan.tiles *= axes[axis].extent;
+  }
+  if (transposed != 0 && (folds || plan.rows.length * problem.size_of(transposed) < cache_line))
+    follow_input(plan, transposed);
+  plan.grain = memory.grain_of(plan.columns.length * plan.rows.length);
   return plan;
 }
 
 std::ostream& operator<<(std::ostream& out, const CpuPlan& plan) {
-  return out << plan.tiles << " tiles of " << plan.rows << " x " << plan.columns;
+  return out << plan.tiles << " tiles of " << plan.rows.length << " x " << plan.columns.length;
 }
 
 }  // namespace tilewave::elementwise

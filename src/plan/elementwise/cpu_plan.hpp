@@ -45,12 +45,20 @@ class TileMemory {
   int work_;
 };
 
+/// One side of the tiles.
+struct TileSide {
+  Axis<most_operands> axis{1, {}};
+  std::int64_t length = 1;  ///< Of every tile but the last.
+  int place = 0;            ///< Of the axis in the grid.
+};
+
 struct CpuPlan {
-  /// A tile's columns lie along axis 0 and its rows along this axis. With 0, it has one row.
-  int row_axis = 0;
-  std::int64_t columns = 1;
-  std::int64_t rows = 1;
-  /// The problem's axes, counted in tiles.
+  /// Columns lie along the result's finest axis, or along several short ones that are folded into one.
+  TileSide columns;
+  TileSide rows;
+  /// For each input, where its columns are if they are folded and no stride describes them.
+  std::vector<std::vector<std::int64_t>> offsets;
+  /// The problem's axes, counted in tiles, in the order in which they are walked.
   PerAxis<Axis<most_operands>> grid;
   std::int64_t tiles = 1;
   /// The fewest tiles worth a thread.
