@@ -38,6 +38,10 @@ Known known_frameworks[] = {{"torch", "Tensor", make_torch_framework},
 nb::object Framework::dtype_object(DType type) const { return nb::borrow(numpy_dtype_of(type)); }
 
 const Framework& framework_of(nb::handle object) {
+  // Exact types come first, since ruling a subclass out takes a walk through the bases.
+  for (const Known& known : known_frameworks) {
+    if (Py_TYPE(object.ptr()) == known.type) return *known.framework;
+  }
   if (is_numpy_array(object)) return numpy_framework();
   for (const Known& known : known_frameworks) {
     if (known.type != nullptr && PyObject_TypeCheck(object.ptr(), known.type)) return *known.framework;

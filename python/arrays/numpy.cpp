@@ -4,7 +4,10 @@
 #define NPY_TARGET_VERSION NPY_2_0_API_VERSION
 #include <numpy/arrayobject.h>
 
+#include <algorithm>
+#include <array>
 #include <optional>
+#include <span>
 
 namespace tilewave::python {
 namespace {
@@ -15,10 +18,22 @@ PyArray_Descr* as_descriptor(nb::handle dtype) { return reinterpret_cast<PyArray
 /// Ignores the module in "torch.float32" or "ml_dtypes.bfloat16".
 std::optional<DType> dtype_named(std::string_view name) {
   name.remove_prefix(name.rfind('.') + 1);
-  for (int code = 0; code < dtype_count; ++code) {
-    if (name == name_of(static_cast<DType>(code))) return static_cast<DType>(code);
-  }
-  return std::nullopt;
+  static constexpr auto names = [] {
+    std::array<std::string_view, dtype_count> all;
+    for (int code = 0; code < dtype_count; ++code) all[code] = name_of(static_cast<DType>(code));
+    return all;
+  }();
+  const auto* found = std::ranges::find(names, name);
+  return found == names.end() ? std::nullopt : std::optional(static_cast<DType>(found - names.begin()));
+}
+
+/// Of the types that ml_dtypes adds, which NumPy numbers as they are registered. The GIL guards the list.
+std::optional<DType> added_dtype_behind(const PyArray_Descr* descriptor) {
+  static std::array<std::optional<DType>, 64> known;
+  const auto number = static_cast<std::size_t>(descriptor->type_num - NPY_USERDEF);
+  if (number >= known.size()) return dtype_named(descriptor->typeobj->tp_name);
+  if (!known[number]) known[number] = dtype_named(descriptor->typeobj->tp_name);
+  return known[number];
 }
 
 std::optional<DType> dtype_behind(const PyArray_Descr* descriptor) {
@@ -40,7 +55,7 @@ std::optional<DType> dtype_behind(const PyArray_Descr* descriptor) {
     case NPY_DOUBLE:    return DType::float64;
     case NPY_CFLOAT:    return DType::complex64;
     case NPY_CDOUBLE:   return DType::complex128;
-    default:            return dtype_named(descriptor->typeobj->tp_name);
+    default:            return added_dtype_behind(descriptor);
   }
   // clang-format on
 }
@@ -78,7 +93,8 @@ class NumPy final : public Framework {
                        ", which converts to an array of Python objects, not of numbers");
     }
     View& view = operand.view;
-    view.dtype = element_type_of(reinterpret_cast<PyObject*>(PyArray_DESCR(array)), parameter);
+    const std::optional<DType> type = dtype_behind(PyArray_DESCR(array));
+    view.dtype = type ? *type : element_type_of(reinterpret_cast<PyObject*>(PyArray_DESCR(array)), parameter);
     const int rank = PyArray_NDIM(array);
     parameter.check_rank(rank);
     operand.read_only = !PyArray_ISWRITEABLE(array);
@@ -87,16 +103,15 @@ class NumPy final : public Framework {
       operand.is_copy = true;
       array = as_array(operand.owner);
     }
-    for (int axis = 0; axis < rank; ++axis) {
-      view.shape.push_back(PyArray_DIM(array, axis));
-      view.byte_strides.push_back(PyArray_STRIDE(array, axis));
-    }
+    for (const npy_intp extent : std::span(PyArray_DIMS(array), rank)) view.shape.push_back(extent);
+    for (const npy_intp stride : std::span(PyArray_STRIDES(array), rank)) view.byte_strides.push_back(stride);
     view.data = PyArray_DATA(array);
   }
 
   void allocate(const Layout& layout, nb::handle /*like*/, Operand& result) const override {
     result.owner = new_array(layout, nullptr);
-    result.view = {layout, PyArray_DATA(as_array(result.owner))};
+    static_cast<Layout&>(result.view) = layout;
+    result.view.data = PyArray_DATA(as_array(result.owner));
   }
 
   void finish_writing(nb::handle out, const Operand& operand) const override {
@@ -149,7 +164,10 @@ DType element_type_of(nb::handle dtype, const Parameter& parameter) {
 
 DType dtype_from(nb::handle object, const Parameter& parameter) {
   std::optional<DType> type;
-  if (PyUnicode_Check(object.ptr()) || is_torch_dtype(object)) {
+  if (PyUnicode_Check(object.ptr()) && PyUnicode_IS_COMPACT_ASCII(object.ptr())) {
+    type = dtype_named({static_cast<const char*>(PyUnicode_DATA(object.ptr())),
+                        static_cast<std::size_t>(PyUnicode_GET_LENGTH(object.ptr()))});
+  } else if (PyUnicode_Check(object.ptr()) || is_torch_dtype(object)) {
     type = dtype_named(str_of(object));
   }
   if (PyArray_Descr* descriptor = nullptr; !type && !object.is_none()) {

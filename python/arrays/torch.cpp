@@ -101,7 +101,7 @@ class Torch final : public Framework {
   bool has_gradient(nb::handle tensor) const override {
     if (is_true(nb::getattr(tensor, requires_grad_)) && is_true(is_grad_enabled_())) return true;
     // Asking for a tangent takes a microsecond, so that is left until forward mode has been entered.
-    PyObject* level = PyDict_GetItem(PyModule_GetDict(forward_ad_.ptr()), current_level_.ptr());
+    PyObject* level = PyDict_GetItemWithError(forward_ad_names_.ptr(), current_level_.ptr());
     if (level != nullptr && PyLong_AsLong(level) < 0) return false;
     return !forward_ad_.attr("unpack_dual")(tensor).attr("tangent").is_none();
   }
@@ -156,6 +156,7 @@ class Torch final : public Framework {
   nb::object tensor_type_ = torch_.attr("Tensor");
   const DLPackExchangeAPI* exchange_ = exchange_api_of(tensor_type_);
   nb::object forward_ad_ = nb::module_::import_("torch.autograd.forward_ad");
+  nb::object forward_ad_names_ = forward_ad_.attr("__dict__");
   nb::object current_level_ = checked(PyUnicode_InternFromString("_current_level"));
   nb::object dispatch_ = checked(PyUnicode_InternFromString("__torch_dispatch__"));
   std::array<nb::object, 2> watchers_{optional_attribute(torch_, {"_C", "_len_torch_dispatch_stack"}),

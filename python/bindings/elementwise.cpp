@@ -13,9 +13,15 @@
 namespace tilewave::python {
 namespace {
 
-elementwise::Operand operand_of(Call& call, nb::handle object, const Parameter& parameter) {
-  if (const std::optional<elementwise::Scalar> number = number_of(object, parameter)) return *number;
-  return call.input(object, parameter.name);
+/// Field by field, since copying a whole operand that was just written stalls the processor.
+void read_operand(Call& call, nb::handle object, const Parameter& parameter, elementwise::Operand& operand) {
+  if (const std::optional<elementwise::Scalar> number = number_of(object, parameter)) {
+    operand.scalar = *number;
+    return;
+  }
+  const View& view = call.input(object, parameter.name);
+  operand.array = &view;
+  operand.data = view.data;
 }
 
 nb::object apply(Operation operation, const Arguments& arguments) {
@@ -27,7 +33,7 @@ nb::object apply(Operation operation, const Arguments& arguments) {
   }
   Call call(arguments.operation());
   elementwise::Operand held[] = {0, 0, 0};
-  for (int i = 0; i < arity; ++i) held[i] = operand_of(call, arguments[i], arguments.parameter(i));
+  for (int i = 0; i < arity; ++i) read_operand(call, arguments[i], arguments.parameter(i), held[i]);
   const elementwise::Operands operands(held, arity);
   if (arguments.has(arity)) {
     const View& out = call.write_to(arguments[arity]);

@@ -27,7 +27,10 @@ class Key {
     for (const Operand& operand : request.operands) push_layout(operand.array);
   }
 
-  bool operator==(const Key& other) const { return std::ranges::equal(words(), other.words()); }
+  /// Word by word: memcmp's wide loads would wait for the stores that just made the key.
+  bool operator==(const Key& other) const {
+    return std::ranges::equal(words(), other.words(), [](std::int64_t a, std::int64_t b) { return a == b; });
+  }
 
   struct Hash {
     std::size_t operator()(const Key& key) const {
@@ -54,13 +57,25 @@ class Key {
     for (const std::int64_t stride : layout->byte_strides) words_[size_++] = stride;
   }
 
-  std::size_t size_ = 0;
+  unsigned size_ = 0;  // Of another type than the words, so that storing one leaves it in a register.
   std::array<std::int64_t, 1 + (most_arity + 1) * (2 + 2 * max_rank)> words_;
 };
 
+/// Without numbers, the arrays' types decide the signature. It is then left empty, for `prepare` to work out
+/// if the call is new.
+Request operation_request(Operation operation, Operands operands, const Layout* out) {
+  const bool is_decided = std::ssize(operands) == traits_of(operation).arity &&
+                          std::ranges::count(operands, nullptr, &Operand::array) == 0;
+  return {operation, is_decided ? Signature{} : signature_of(operation, operands), operands, out};
+}
+
 std::shared_ptr<const Prepared> prepare(const Request& request) {
   auto& cache = lasting([] { return Cache<Key, Prepared, Key::Hash>(4096); });
-  return cache.get(Key(request), [&] { return std::make_shared<Prepared>(request); });
+  return cache.get(Key(request), [&] {
+    Request whole = request;
+    if (whole.operation) whole.signature = signature_of(*whole.operation, whole.operands);
+    return std::make_shared<Prepared>(whole);
+  });
 }
 
 Request cast_request(const Operand& x, const Layout& out) {
@@ -94,13 +109,12 @@ Layout cast_layout(const Layout& x, DType dtype, Order order) {
 }
 
 void apply(Operation operation, Operands operands, const View& out, const Context& context) {
-  const Request request{operation, signature_of(operation, operands), operands, &out};
+  const Request request = operation_request(operation, operands, &out);
   run_prepared(*prepare(request), request, out.data, context);
 }
 
 detail::AllocatingCall::AllocatingCall(Operation operation, Operands operands)
-    : request_{operation, signature_of(operation, operands), operands, nullptr},
-      prepared_(prepare(request_)) {}
+    : request_(operation_request(operation, operands, nullptr)), prepared_(prepare(request_)) {}
 
 void detail::AllocatingCall::run(const View& out, const Context& context) const {
   if (out == result_layout()) return run_prepared(*prepared_, request_, out.data, context);

@@ -65,16 +65,20 @@ bool Prepared::needs_copy(const PerArray<std::byte*>& data, int operand) const {
 
 void Prepared::run(const Inputs& inputs, void* out, const Context& context) const {
   if (!executor_) return;
-  PerArray<std::byte*> data{static_cast<std::byte*>(out) + starts_[0]};
+  PerArray<std::byte*> data;
+  data[0] = static_cast<std::byte*>(out) + starts_[0];
+  bool copies = false;
   for (int operand = 1; operand <= input_count_; ++operand) {
     data[operand] = static_cast<std::byte*>(const_cast<void*>(inputs[operand - 1])) + starts_[operand];
+    copies |= needs_copy(data, operand);
   }
-  run_on_copies(data, 1, context);
+  if (copies) return run_on_copies(data, 1, context);
+  executor_->run(std::span(data).first(input_count_ + 1), context.stream);
 }
 
 /// Copies those inputs from `operand` on that writing the result would spoil. Each copy lives in one level of
 /// the recursion.
-void Prepared::run_on_copies(PerArray<std::byte*> data, int operand, const Context& context) const {
+void Prepared::run_on_copies(PerArray<std::byte*>& data, int operand, const Context& context) const {
   while (operand <= input_count_ && !needs_copy(data, operand)) ++operand;
   if (operand > input_count_) return executor_->run(std::span(data).first(input_count_ + 1), context.stream);
   const InputCopy copy(data[operand], spans_[operand], out_.device, context);

@@ -40,7 +40,7 @@ class Prepared {
   template <class T>
   using PerArray = std::array<T, most_arity + 1>;
 
-  void run_on_copies(PerArray<std::byte*> data, int operand, const Context& context) const;
+  void run_on_copies(PerArray<std::byte*>& data, int operand, const Context& context) const;
   bool needs_copy(const PerArray<std::byte*>& data, int operand) const;
 
   Layout out_;

@@ -34,13 +34,13 @@ def numpy_view(torch: Any, value: Any) -> Any:
 
 
 def in_numpy(problem: problems.Problem, inputs: list[Any], out: Any) -> Callable[[], object] | None:
+    """A lambda, like the other contenders: a partial with keywords would add 0.1 µs."""
     if problem.is_cast:
-        return partial(np.copyto, out, inputs[0], casting="unsafe")
+        return lambda: np.copyto(out, inputs[0], "unsafe")
     if problem.operation == "where":
-        return partial(np.where, *inputs)
-    return (
-        partial(getattr(np, problem.operation), *inputs, out=out) if hasattr(np, problem.operation) else None
-    )
+        return lambda: np.where(*inputs)
+    function = getattr(np, problem.operation, None)
+    return (lambda: function(*inputs, out=out)) if function else None
 
 
 def timer(call: Callable[[], object], threads: int) -> Timer:
