@@ -33,6 +33,7 @@ class Contest:
     floor: Timer | None = None
     tolerance: float = 0.0
     """The largest error of `ours` that is still right. A wrong result is not timed."""
+    threads: int = 1
 
 
 @dataclass(frozen=True)

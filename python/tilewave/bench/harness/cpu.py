@@ -1,5 +1,6 @@
 """Timing work on the host."""
 
+import contextlib
 import ctypes
 import functools
 import re
@@ -14,6 +15,7 @@ from tilewave.bench.harness import Timer
 
 # Long enough to drown the clock's own cost, short enough that few samples meet an interruption.
 SAMPLE_SECONDS = 2e-3
+LONGEST_SPIN_SECONDS = 0.3
 
 
 def timer(call: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> Timer:
@@ -28,6 +30,27 @@ def timer(call: Callable[[], object], clock: Callable[[], float] = time.perf_cou
         return seconds
 
     return sample
+
+
+def _running_threads() -> int:
+    count = 0
+    for thread in Path("/proc/self/task").iterdir():
+        with contextlib.suppress(OSError):  # It may have ended.
+            count += (thread / "stat").read_text().rpartition(")")[2].split()[0] == "R"
+    return count
+
+
+def with_cores_to_itself(sample: Timer) -> Timer:
+    """For work on several threads: another library's idle ones spin for a while, on the same cores."""
+
+    def rested() -> float:
+        deadline = time.monotonic() + LONGEST_SPIN_SECONDS
+        while _running_threads() > 1 and time.monotonic() < deadline:
+            time.sleep(1e-3)
+        sample()  # Wakes its own threads.
+        return sample()
+
+    return rested
 
 
 def _kernel_figure(name: str) -> int:

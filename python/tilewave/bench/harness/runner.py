@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from tilewave.bench.harness import Case, Contest
+from tilewave.bench.harness import Case, Contest, cpu
 
 FLOOR = "floor"
 
@@ -52,6 +52,8 @@ def _fill(result: Result, contest: Contest, repeats: int) -> None:
         return
 
     timers = {contender.name: contender.time for contender in contenders}
+    if contest.threads > 1:
+        timers = {name: cpu.with_cores_to_itself(timer) for name, timer in timers.items()}
     if contest.floor:
         timers[FLOOR] = contest.floor
     # Taking turns exposes every contender to the same drift in clocks and load. The first round warms up.
