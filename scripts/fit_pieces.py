@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from decimal import Decimal
 
 import numpy as np
 
@@ -45,6 +46,17 @@ def print_table(
     print(f"inline constexpr Pieces<{degree}> {name}_pieces{{{members}}};\n")
 
 
+def print_powers_of_two() -> None:
+    exact = [Decimal(2) ** (Decimal(step) / 16) for step in range(16)]
+    errors = (f"{float(power / Decimal(float(power)) - 1):.7g}" for power in exact)
+    print("/// 2^(i / 16), and what each lacks as a share of itself.")
+    print(
+        f"inline constexpr double powers_of_two[16] = {{{', '.join(str(float(power)) for power in exact)}}};"
+    )
+    print(f"inline constexpr double powers_of_two_errors[16] = {{{', '.join(errors)}}};\n")
+
+
 if __name__ == "__main__":
     print_table("tanh", math.tanh, 0, 3.40625, 6)
     print_table("normal", normal_distribution, -13, 3.25, 6)
+    print_powers_of_two()

@@ -7,6 +7,7 @@
 #endif
 
 #include "math/floats.hpp"
+#include "math/piecewise_tables.hpp"
 
 TW_TARGET_BEGIN
 
@@ -37,17 +38,29 @@ TW_INLINE V exp_tail(V r) {
 /// exp(x + low), for an x within `exp_limit` and a `low` far below 1.
 template <class V>
 TW_INLINE V exp_of_sum(V x, V low) {
-  const Rounded<V> exponent = nearest_to_product(x, 1.4426950408889634);
-  const V exact = mul_add(exponent.value, -log_of_two<V>().high, x);
-  const V small = mul_add(exponent.value, -log_of_two<V>().low, low);
-  const V r = exact + small;
-  return scaled(exact + mul_add(r * r, exp_tail(r), small) + 1, exponent);
+  if constexpr (is_avx512<V> && !is_single<V>) {
+    // The exponent is in sixteenths. Its fraction picks a factor, and scaling ignores it.
+    const V shifted = mul_add(x, splat<V>(1.4426950408889634), rounder<V>() / 16);
+    const V exponent = shifted - rounder<V>() / 16;
+    const V r = mul_add(exponent, -log_of_two<V>().low, mul_add(exponent, -log_of_two<V>().high, x)) + low;
+    const V factor = look_up(powers_of_two, bit_cast<SignedLike<V>>(shifted));
+    const V series = polynomial(r, 1, 0.5, 0.16666666665296223, 0.04166666666495362, 0.008333449934107185,
+                                0.0013889034639665864);
+    const V rest = mul_add(series, r, look_up(powers_of_two_errors, bit_cast<SignedLike<V>>(shifted)));
+    return times_two_to(mul_add(factor, rest, factor), exponent);
+  } else {
+    const Rounded<V> exponent = nearest_to_product(x, 1.4426950408889634);
+    const V exact = mul_add(exponent.value, -log_of_two<V>().high, x);
+    const V small = mul_add(exponent.value, -log_of_two<V>().low, low);
+    const V r = exact + small;
+    return scaled(exact + mul_add(r * r, exp_tail(r), small) + 1, exponent);
+  }
 }
 
 /// For an x within `exp_limit`.
 template <class V>
 TW_INLINE V bounded_exp(V x) {
-  return exp_of_sum(x, V{});
+  return exp_of_sum(x, -V{});  // Adding this zero takes no instruction.
 }
 
 template <Floating V>
@@ -108,12 +121,20 @@ TW_INLINE V log_tail(V square) {
   }
 }
 
-/// log(1 + f) for the fraction of a Factored. As 2s = f - sf, the rounded s enters only a small correction.
+/// log(1 + f) for the fraction of a Factored.
 template <class V>
 TW_INLINE V log_of_fraction(V f) {
-  const V s = rough_quotient(f, f + 2);
-  const V square = s * s;
-  return mul_add(s, mul_add(square, mul_add(square, log_tail(square), splat<V>(2.0 / 3)), -f), f);
+  if constexpr (is_avx512<V> && is_single<V>) {
+    // Dividing so many lanes takes longer than the further terms do.
+    const V tail = polynomial(f, -0.49999988, 0.33333325, -0.250016, 0.20002, -0.16608763, 0.14181219,
+                              -0.13244689, 0.12908499, -0.07622862);
+    return mul_add(f * f, tail, f);
+  } else {
+    // As 2s = f - sf, the rounded s enters only a small correction.
+    const V s = rough_quotient(f, f + 2);
+    const V square = s * s;
+    return mul_add(s, mul_add(square, mul_add(square, log_tail(square), splat<V>(2.0 / 3)), -f), f);
+  }
 }
 
 template <class V>

@@ -1,8 +1,9 @@
-// float32 functions as a polynomial on each of 32 equal intervals, from scripts/fit_pieces.py.
+// The tables that fit in AVX-512's registers, as scripts/fit_pieces.py prints them.
 #pragma once
 
 namespace tilewave {
 
+/// A float32 function as a polynomial on each of 32 equal intervals.
 template <int Degree>
 struct alignas(64) Pieces {
   static constexpr int count = 32;
@@ -111,5 +112,39 @@ inline constexpr Pieces<6> normal_pieces{
       -0.016821096,   -0.010380659}},
     -13,
     3.25};
+
+/// 2^(i / 16), and what each lacks as a share of itself.
+inline constexpr double powers_of_two[16] = {1.0,
+                                             1.0442737824274138,
+                                             1.0905077326652577,
+                                             1.1387886347566916,
+                                             1.189207115002721,
+                                             1.241857812073484,
+                                             1.2968395546510096,
+                                             1.3542555469368927,
+                                             1.4142135623730951,
+                                             1.4768261459394993,
+                                             1.5422108254079407,
+                                             1.6104903319492543,
+                                             1.681792830507429,
+                                             1.7562521603732995,
+                                             1.8340080864093424,
+                                             1.9152065613971474};
+inline constexpr double powers_of_two_errors[16] = {0,
+                                                    8.189318e-17,
+                                                    -2.793911e-17,
+                                                    7.826573e-17,
+                                                    3.348462e-17,
+                                                    3.750854e-17,
+                                                    1.957259e-17,
+                                                    5.686481e-17,
+                                                    -6.835809e-17,
+                                                    -2.359109e-17,
+                                                    5.15483e-17,
+                                                    1.534141e-17,
+                                                    4.875161e-17,
+                                                    1.685487e-17,
+                                                    1.790127e-17,
+                                                    -5.545066e-17};
 
 }  // namespace tilewave

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
+#include <random>
 
 #include "core/text.hpp"
 #include "elementwise/reference.hpp"
@@ -161,6 +163,34 @@ TEST(Operations, AreExactOrWithinTheirUlpsOnEveryInstructionSet) {
       judge.check_agreement(actual, best);
     });
   }
+}
+
+/// One negative lane sends a whole pack to the slow way, so the mixed samples above say little about the fast
+/// one.
+template <class T>
+void check_square_roots() {
+  using Limits = std::numeric_limits<T>;
+  std::mt19937_64 random(1);
+  std::uniform_real_distribution<T> significand(1, 2);
+  std::vector<T> x;
+  for (int exponent = Limits::min_exponent - Limits::digits; exponent < Limits::max_exponent; ++exponent) {
+    for (int i = 0; i < 128; ++i) x.push_back(i % 50 == 0 ? -T{} : std::ldexp(significand(random), exponent));
+    // The roots of these lie just beside the midpoints between floats.
+    for (int i = -32; i < 32; ++i) x.push_back(std::ldexp(1 + i * Limits::epsilon() / 2, exponent));
+  }
+  std::vector<T> roots(x.size());
+  on_every_target([&] {
+    tilewave::sqrt(view(x.data(), {std::ssize(x)}), view(roots.data(), {std::ssize(x)}));
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      ASSERT_EQ(roots[i], std::sqrt(x[i])) << x[i];
+      ASSERT_EQ(std::signbit(roots[i]), std::signbit(x[i]));
+    }
+  });
+}
+
+TEST(Operations, RoundSquareRootsCorrectlyAtEveryExponent) {
+  check_square_roots<float>();
+  check_square_roots<double>();
 }
 
 using GpuValues = GpuTest;

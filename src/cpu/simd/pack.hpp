@@ -12,6 +12,7 @@
 #include <hwy/highway.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <type_traits>
 
@@ -157,6 +158,19 @@ TW_INLINE void store_pack(std::byte* address, V x) {
   } else {
     std::memcpy(address, &x, sizeof x);
   }
+}
+
+/// The same past the caches, where the pack's size and address allow. Other threads see it after
+/// hwy::FlushStream.
+template <class V>
+TW_INLINE void stream_pack(std::byte* address, V x) {
+  if constexpr (HWY_ARCH_X86 && Packed<V> && sizeof x >= 16) {
+    using Words = Pack<unsigned, sizeof x / 4>;
+    if (reinterpret_cast<std::uintptr_t>(address) % sizeof x == 0)
+      return hn::Stream(to_highway(bit_cast<Words>(x)), TagOf<Words>(),
+                        reinterpret_cast<std::uint32_t*>(address));
+  }
+  store_pack(address, x);
 }
 
 TW_TARGET_END

@@ -47,6 +47,28 @@ TW_INLINE Pack<float, 16> look_up(const float (&table)[32], Pack<int, 16> index)
   return _mm512_permutex2var_ps(_mm512_loadu_ps(table), bit_cast<__m512i>(index),
                                 _mm512_loadu_ps(table + 16));
 }
+/// By the lowest four.
+TW_INLINE Pack<double, 8> look_up(const double (&table)[16], Pack<long long, 8> index) {
+  return _mm512_permutex2var_pd(_mm512_loadu_pd(table), bit_cast<__m512i>(index), _mm512_loadu_pd(table + 8));
+}
+
+/// 1 / sqrt(x) to 14 bits, but 0 for 0.
+TW_INLINE Pack<float, 16> rough_inverse_root(Pack<float, 16> x) {
+  return _mm512_maskz_rsqrt14_ps(_mm512_cmp_ps_mask(x, __m512{}, _CMP_NEQ_UQ), x);
+}
+TW_INLINE Pack<double, 8> rough_inverse_root(Pack<double, 8> x) {
+  return _mm512_maskz_rsqrt14_pd(_mm512_cmp_pd_mask(x, __m512d{}, _CMP_NEQ_UQ), x);
+}
+
+/// Whether in every lane a == b and c < d. GCC 12 would take each mask through a vector.
+TW_INLINE bool all_equal_and_less(Pack<float, 16> a, Pack<float, 16> b, Pack<float, 16> c,
+                                  Pack<float, 16> d) {
+  return _mm512_mask_cmp_ps_mask(_mm512_cmp_ps_mask(c, d, _CMP_LT_OQ), a, b, _CMP_EQ_OQ) == 0xFFFF;
+}
+TW_INLINE bool all_equal_and_less(Pack<double, 8> a, Pack<double, 8> b, Pack<double, 8> c,
+                                  Pack<double, 8> d) {
+  return _mm512_mask_cmp_pd_mask(_mm512_cmp_pd_mask(c, d, _CMP_LT_OQ), a, b, _CMP_EQ_OQ) == 0xFF;
+}
 
 TW_TARGET_END
 
