@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/layout.hpp"
+#include "core/parallel.hpp"
 #include "elementwise/arrangements.hpp"
 #include "elementwise/running.hpp"
 #include "elementwise/targets.hpp"
@@ -144,6 +145,18 @@ TEST(Layouts, LargeOnesAreRightOnSeveralThreads) {
   set_num_threads(3);
   for (const Arrangement& test : enlarged(chosen_arrangements())) Trial(test).check(Device::cpu());
   set_num_threads(before);
+}
+
+TEST(Layouts, OnesThatBypassTheCacheAreRight) {
+  using enum DType;
+  const ThreadLimit one_thread(1);
+  // clang-format off
+  check_on_cpu({
+      {Operation::subtract, {1'500'001},  {float32, "a", 4},      {{float32, "a"}, {float32, "a", 8}}},
+      {std::nullopt,        {1001, 1700}, {float16, "ab", 2, 56}, {{float64, "ab"}}},
+      {std::nullopt,        {1'100'001},  {float64, "a", 3},      {{float64, "a"}}},
+  });
+  // clang-format on
 }
 
 using GpuLayouts = GpuTest;

@@ -1,10 +1,13 @@
 #include "cpu/elementwise/executor.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "cpu/elementwise/tiles.hpp"
+#include "tilewave/device.hpp"
 
 namespace tilewave::cpu {
 namespace {
@@ -17,14 +20,17 @@ class Executor final : public elementwise::Executor {
       : program_(problem.expression, problem.is_number), plan_(plan_for_cpu(problem, program_.memory())) {}
 
   void run(Addresses data, void* /*stream*/) const override {
-    parallel_for(plan_.tiles, plan_.grain,
-                 [&](std::int64_t begin, std::int64_t end) { run_tiles(data, begin, end); });
+    const elementwise::Traffic traffic = plan_.traffic(plan_.tiles > plan_.grain ? num_threads() : 1);
+    parallel_for(plan_.tiles, plan_.grain, [&](std::int64_t begin, std::int64_t end) {
+      run_tiles(data, traffic, begin, end);
+      if (traffic == elementwise::Traffic::streamed) hwy::FlushStream();
+    });
   }
 
   std::string describe() const override { return text(plan_); }
 
  private:
-  void run_tiles(Addresses data, std::int64_t begin, std::int64_t end) const {
+  void run_tiles(Addresses data, elementwise::Traffic traffic, std::int64_t begin, std::int64_t end) const {
     const auto& grid = plan_.grid;
     const elementwise::TileSide& columns = plan_.columns;
     const elementwise::TileSide& rows = plan_.rows;
@@ -32,7 +38,7 @@ class Executor final : public elementwise::Executor {
     elementwise::PerOperand<Strided> tile;
     for (int operand = 0; operand < count; ++operand)
       tile[operand] = {data[operand], columns.axis.strides[operand], rows.axis.strides[operand]};
-    TileRunner runner(program_, tile.data(), columns.length * rows.length, plan_.offsets);
+    TileRunner runner(program_, tile.data(), columns.length * rows.length, plan_.offsets, traffic);
     if (plan_.tiles == 1) return runner.run(columns.length, rows.length);
 
     Dims position;

@@ -18,6 +18,10 @@ struct Rows {
   std::byte* data;
   std::int64_t row_stride;  ///< In bytes.
   bool advances;            ///< If not, one pack of equal elements stands for the whole of a row.
+  /// For the result: whether it is written past the caches, which spares reading it first.
+  bool bypasses_cache = false;
+  /// How many bytes ahead to prefetch. If it is 0 for the result, it is ignored for all.
+  int lead = 0;
 };
 
 /// `operands` holds the result, then the arguments. A loop ends a row with a pack that overlaps the one

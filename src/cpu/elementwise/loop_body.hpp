@@ -24,7 +24,9 @@ template <DType Type, int Lanes>
 class Cursor {
  public:
   TW_INLINE Cursor(const cpu::Rows& rows, std::int64_t row)
-      : at_(rows.data + row * rows.row_stride), stride_(rows.advances ? size_of(Type) : 0) {}
+      : at_(rows.data + row * rows.row_stride),
+        stride_(rows.advances ? size_of(Type) : 0),
+        lead_(rows.lead) {}
 
   TW_INLINE Stored<Type, Lanes> read(int pack = 0) const {
     return load_pack<Stored<Type, Lanes>>(at_ + pack * Lanes * stride_);
@@ -33,11 +35,23 @@ class Cursor {
   TW_INLINE void write(V value) const {
     store_pack(at_, value);
   }
+  template <class V>
+  TW_INLINE void stream(V value) const {
+    stream_pack(at_, value);
+  }
+  template <int Elements>
+  TW_INLINE void prefetch() const {
+    // As an integer, since the address may lie beyond the array.
+    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(at_) + lead_;
+    for (int line = 0; line < Elements * size_of(Type); line += 64)
+      __builtin_prefetch(reinterpret_cast<const void*>(ahead + line));  // NOLINT(performance-no-int-to-ptr)
+  }
   TW_INLINE void advance(std::int64_t elements) { at_ += elements * stride_; }
 
  private:
   std::byte* at_;
   std::int64_t stride_;
+  std::int64_t lead_;
 };
 
 /// The masks of several packs in one register. Narrowing them together takes half the shuffles.
@@ -51,15 +65,28 @@ TW_INLINE auto joined_masks(int first, const Arguments&... arguments) {
   }
 }
 
+template <class Step, int Packs, class... Arguments>
+TW_INLINE auto next_results(const Arguments&... arguments) {
+  if constexpr (Packs == 1) {
+    return Step::apply(arguments.read()...);
+  } else {
+    return convert<unsigned char>(joined_masks<Step, Packs>(0, arguments...)) & 1;
+  }
+}
+
 template <class Step, int Lanes, int Packs, class Result, class... Arguments>
-TW_INLINE void run_row(std::int64_t columns, Result result, Arguments... arguments) {
+TW_INLINE void run_row(std::int64_t columns, bool prefetches, bool bypasses, Result result,
+                       Arguments... arguments) {
   constexpr int count = Lanes * Packs;
   for (std::int64_t left = std::max<std::int64_t>(columns, count);; left = count) {
     do {
-      if constexpr (Packs == 1) {
-        result.write(Step::apply(arguments.read()...));
+      const auto values = next_results<Step, Packs>(arguments...);
+      if (prefetches) (arguments.template prefetch<count>(), ...);
+      if (prefetches && bypasses) {
+        result.stream(values);
       } else {
-        result.write(convert<unsigned char>(joined_masks<Step, Packs>(0, arguments...)) & 1);
+        if (prefetches) result.template prefetch<count>();
+        result.write(values);
       }
       result.advance(count);
       (arguments.advance(count), ...);
@@ -77,10 +104,12 @@ void loop(const cpu::Rows* operands, std::int64_t columns, std::int64_t rows) {
   constexpr bool compares =
       Result == DType::boolean && sizeof...(Arguments) == 2 && !(is_complex(Arguments) || ...);
   constexpr int packs = compares ? std::min(lanes_of_size(1) / Lanes, 4) : 1;
+  const cpu::Rows& result = operands[0];
   [&]<std::size_t... I>(std::index_sequence<I...>) HWY_ATTR TW_LAMBDA {
     for (std::int64_t row = 0; row < rows; ++row) {
       run_row<Step, Lanes, packs>(
-          columns, Cursor<Result, Lanes>({operands[0].data, operands[0].row_stride, true}, row),
+          columns, result.lead != 0, result.bypasses_cache,
+          Cursor<Result, Lanes>({result.data, result.row_stride, true, false, result.lead}, row),
           Cursor<Arguments, Lanes>(operands[I + 1], row)...);
     }
   }(std::make_index_sequence<sizeof...(Arguments)>());

@@ -130,10 +130,11 @@ void TileProgram::run(std::span<const Strided> operands, std::int64_t columns, s
 }
 
 TileRunner::TileRunner(const TileProgram& program, const Strided* operands, std::int64_t most_elements,
-                       std::span<const std::vector<std::int64_t>> offsets)
+                       std::span<const std::vector<std::int64_t>> offsets, elementwise::Traffic traffic)
     : program_(program),
       operands_(operands),
       offsets_(offsets),
+      traffic_(traffic),
       capacity_(round_up(most_elements, widest_pack)) {
   for (int input = 0; input < program.input_count_; ++input) {
     in_place_ |= operands[input + 1].data == operands[0].data;
@@ -184,9 +185,26 @@ inline void TileRunner::read(int input) {
   values_.set(input, target, rows == 1 || joined_ ? 0 : columns * size, advances);
 }
 
+/// Stores that straddle cache lines run at half speed, so a long row's first pack is done apart and the rest
+/// starts again at a line.
+inline bool TileRunner::aligns() const {
+  return !in_place_ && width_ >= 16 * widest_pack && (height_ == 1 || operands_[0].row_stride % 64 == 0);
+}
+
+/// Rows::lead. Past the end of a short row, what comes next is a later row.
+inline int TileRunner::lead_of(const std::byte* data, std::int64_t row_stride, int size) const {
+  constexpr std::int64_t distance = 2048;
+  if (is_buffer(data)) return 1;
+  const std::int64_t row_bytes = width_ * size;
+  if (height_ == 1 || row_bytes > distance || row_stride == 0) return distance;
+  const std::int64_t lead = ceil_div(distance, row_bytes) * row_stride;
+  return std::in_range<int>(lead) ? static_cast<int>(lead) : 1;
+}
+
 /// `result` is already at `first_column`.
-inline void TileRunner::call(const Instruction& instruction, std::byte* result, std::int64_t row_stride,
-                             std::int64_t first_column, std::int64_t columns, std::int64_t rows) const {
+inline void TileRunner::call(const Instruction& instruction, int value, std::byte* result,
+                             std::int64_t row_stride, std::int64_t first_column, std::int64_t columns,
+                             std::int64_t rows) const {
   Rows operands[elementwise::most_arity + 1];
   Rows* next = operands;
   *next = {result, row_stride, true};
@@ -194,6 +212,16 @@ inline void TileRunner::call(const Instruction& instruction, std::byte* result, 
     const bool advances = values_.advances[argument];
     const std::int64_t skipped = advances ? first_column * program_.sizes_[argument] : 0;
     *++next = {values_.data[argument] + skipped, values_.row_stride[argument], advances};
+  }
+  const auto is_array = [&](const Rows& operand) { return !is_buffer(operand.data); };
+  if (traffic_ != elementwise::Traffic::plain && std::any_of(operands, next + 1, is_array)) {
+    for (Rows* operand = operands; operand <= next; ++operand) {
+      const int size =
+          program_.sizes_[operand == operands ? value : instruction.arguments[operand - operands - 1]];
+      operand->lead = lead_of(operand->data, operand->row_stride, size);
+    }
+    operands[0].bypasses_cache =
+        traffic_ == elementwise::Traffic::streamed && is_array(operands[0]) && aligns();
   }
   instruction.loop(operands, columns, rows);
 }
@@ -210,29 +238,26 @@ inline void TileRunner::compute(const Instruction& instruction, int value) {
   has_rows &= height_ > 1;
   const std::int64_t row_stride = has_rows ? columns * program_.sizes_[value] : 0;
   values_.set(value, buffer(value), row_stride, advances);
-  call(instruction, buffer(value), row_stride, 0, columns, has_rows ? height_ : 1);
+  call(instruction, value, buffer(value), row_stride, 0, columns, has_rows ? height_ : 1);
 }
 
 inline void TileRunner::write(const Instruction& instruction, int value) {
   const int size = program_.sizes_[value];
   const Strided& target = operands_[0];
   if (!has_dense_rows(target, size) || (in_place_ && (width_ & (program_.pack_ - 1)) != 0)) {
-    call(instruction, buffer(value), columns_ * size, 0, width_, height_);
+    call(instruction, value, buffer(value), columns_ * size, 0, width_, height_);
     return program_.moves_[0](target, {buffer(value), size, columns_ * size}, columns_, rows_);
   }
-  // Stores that straddle cache lines run at half speed, so a long row's first pack is done apart and the rest
-  // starts again at a line.
-  const bool aligns =
-      !in_place_ && width_ >= 16 * widest_pack && (height_ == 1 || target.row_stride % 64 == 0);
   const int skipped =
-      aligns ? static_cast<int>(-reinterpret_cast<std::uintptr_t>(target.data) % 64) / size : 0;
-  if (skipped > 0) call(instruction, target.data, target.row_stride, 0, program_.pack_, height_);
-  call(instruction, target.data + skipped * size, target.row_stride, skipped, width_ - skipped, height_);
+      aligns() ? static_cast<int>(-reinterpret_cast<std::uintptr_t>(target.data) % 64) / size : 0;
+  if (skipped > 0) call(instruction, value, target.data, target.row_stride, 0, program_.pack_, height_);
+  call(instruction, value, target.data + skipped * size, target.row_stride, skipped, width_ - skipped,
+       height_);
 }
 
 void TileRunner::run(std::int64_t columns, std::int64_t rows) {
   // A large transpose needs the buffer, to write the result in long pieces.
-  if (program_.only_copies_ && !in_place_ && !is_folded(0) &&
+  if (program_.only_copies_ && !in_place_ && traffic_ != elementwise::Traffic::streamed && !is_folded(0) &&
       (rows == 1 || !is_transposed(operands_[1]) ||
        operands_[0].row_stride == columns * program_.sizes_[0])) {
     return program_.moves_[0](operands_[0], operands_[1], columns, rows);

@@ -4,6 +4,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <iterator>
 #include <span>
 #include <vector>
 
@@ -52,7 +54,8 @@ class TileRunner {
   /// The caller moves the `operands`, as in TileProgram::run, to each tile's corner. Their strides and the
   /// inputs' contents stay the same. A tile has at most `most_elements`. `offsets` is empty or CpuPlan's.
   TileRunner(const TileProgram& program, const Strided* operands, std::int64_t most_elements,
-             std::span<const std::vector<std::int64_t>> offsets = {});
+             std::span<const std::vector<std::int64_t>> offsets = {},
+             elementwise::Traffic traffic = elementwise::Traffic::plain);
 
   void run(std::int64_t columns, std::int64_t rows);
 
@@ -81,12 +84,17 @@ class TileRunner {
     }
   };
 
+  bool is_buffer(const std::byte* data) const {
+    return std::less_equal()(scratch_, data) && std::less()(data, std::end(scratch_));
+  }
   std::byte* buffer(int value) { return scratch_ + program_.memory_.offset_of(value, capacity_); }
   bool is_folded(int input) const { return !offsets_.empty() && !offsets_[input].empty(); }
   bool has_dense_rows(const Strided& array, int size) const;
+  bool aligns() const;
+  int lead_of(const std::byte* data, std::int64_t row_stride, int size) const;
   bool joining_costs_more() const;
   void read(int input);
-  void call(const Instruction& instruction, std::byte* result, std::int64_t row_stride,
+  void call(const Instruction& instruction, int value, std::byte* result, std::int64_t row_stride,
             std::int64_t first_column, std::int64_t columns, std::int64_t rows) const;
   void compute(const Instruction& instruction, int value);
   void write(const Instruction& instruction, int value);
@@ -94,6 +102,7 @@ class TileRunner {
   const TileProgram& program_;
   const Strided* operands_;
   std::span<const std::vector<std::int64_t>> offsets_;
+  elementwise::Traffic traffic_;
   std::int64_t capacity_;
   bool in_place_ = false;
   std::int64_t columns_ = 0;

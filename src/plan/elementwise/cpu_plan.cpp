@@ -42,6 +42,7 @@ constexpr std::int64_t shortest_row_of_small_plane = 64;
 constexpr std::int64_t most_folded_columns = 512;
 
 constexpr std::int64_t cache_line = 64;
+constexpr std::int64_t nearest_cache_bytes = 64 * 1024;
 
 using Axes = PerAxis<Axis<most_operands>>;
 
@@ -170,10 +171,24 @@ CpuPlan plan_for_cpu(const Problem& problem, const TileMemory& memory) {
     for (std::int64_t& stride : axes[axis].strides) stride *= axes[axis].extent > 1 ? step : 0;
     plan.tiles *= axes[axis].extent;
   }
-  if (transposed != 0 && (folds || plan.rows.length * problem.size_of(transposed) < cache_line))
-    follow_input(plan, transposed);
+  for (int operand = 1; operand < problem.operand_count(); ++operand) {
+    const int finest = problem.transposed_axis(operand);
+    const bool uses_whole_lines =
+        !folds && finest == row_axis && plan.rows.length * problem.size_of(operand) >= cache_line;
+    if (finest == 0 || uses_whole_lines) continue;
+    follow_input(plan, operand);
+    break;
+  }
+  for (int operand = 0; operand < problem.operand_count(); ++operand)
+    plan.bytes += problem.span_of(operand).size();
   plan.grain = memory.grain_of(plan.columns.length * plan.rows.length);
   return plan;
+}
+
+Traffic CpuPlan::traffic(int threads) const {
+  if (bytes < nearest_cache_bytes) return Traffic::plain;
+  // Several threads have the caches of all their cores.
+  return bytes > cached_bytes * std::min(threads, 4) ? Traffic::streamed : Traffic::prefetched;
 }
 
 std::ostream& operator<<(std::ostream& out, const CpuPlan& plan) {

@@ -45,6 +45,13 @@ class TileMemory {
   int work_;
 };
 
+/// How loops treat the arrays that they use in place.
+enum class Traffic : std::uint8_t {
+  plain,       ///< They are in the nearest cache.
+  prefetched,  ///< The processor's own prefetching stops at every page, and is slow to follow a result.
+  streamed,    ///< That, and the result is written past the caches, none of which would hold it.
+};
+
 /// One side of the tiles.
 struct TileSide {
   Axis<most_operands> axis{1, {}};
@@ -63,6 +70,9 @@ struct CpuPlan {
   std::int64_t tiles = 1;
   /// The fewest tiles worth a thread.
   std::int64_t grain = 1;
+  std::int64_t bytes = 0;  ///< That the operands span together.
+
+  Traffic traffic(int threads) const;
 };
 
 CpuPlan plan_for_cpu(const Problem& problem, const TileMemory& memory);
