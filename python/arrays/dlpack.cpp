@@ -1,5 +1,6 @@
 #include "arrays/dlpack.hpp"
 
+#include <array>
 #include <type_traits>
 
 #include "arrays/array.hpp"
@@ -32,10 +33,14 @@ constexpr DLDataType dlpack_type_of(DType type) {
 }
 
 DType dtype_behind(DLDataType type, const Parameter& parameter) {
+  static constexpr auto known = [] {
+    std::array<DLDataType, dtype_count> all{};
+    for (int code = 0; code < dtype_count; ++code) all[code] = dlpack_type_of(static_cast<DType>(code));
+    return all;
+  }();
   // The commonest types come last in DType.
   for (int code = dtype_count - 1; code >= 0 && type.lanes == 1; --code) {
-    const DLDataType candidate = dlpack_type_of(static_cast<DType>(code));
-    if (candidate.code == type.code && candidate.bits == type.bits) return static_cast<DType>(code);
+    if (known[code].code == type.code && known[code].bits == type.bits) return static_cast<DType>(code);
   }
   parameter.refuse(ErrorKind::type, "has an unsupported dtype (DLPack type code ", int{type.code}, " with ",
                    type.lanes * type.bits, " bits)");

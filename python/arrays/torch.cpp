@@ -28,6 +28,10 @@ const DLPackExchangeAPI* exchange_api_of(nb::handle type) {
 
 bool is_true(const nb::object& flag) { return flag.ptr() == Py_True; }
 
+bool ask(nb::handle question, nb::handle tensor) {
+  return is_true(checked(PyObject_CallOneArg(question.ptr(), tensor.ptr())));
+}
+
 constexpr const char* stand_in = "is a meta, fake or wrapped tensor, which has no memory of its own";
 
 [[noreturn]] void divert(const Parameter& parameter, const char* reason) {
@@ -56,7 +60,7 @@ class Torch final : public Framework {
       throw;
     }
     // DLPack shows the stored values, which these two bits say are not the tensor's.
-    if (is_true(is_neg_(tensor)) || (is_complex(operand.view.dtype) && is_true(is_conj_(tensor)))) {
+    if (ask(is_neg_, tensor) || (is_complex(operand.view.dtype) && ask(is_conj_, tensor))) {
       operand = {.is_copy = true};
       describe_memory(tensor.attr("resolve_conj")().attr("resolve_neg")(), parameter, operand);
     }
@@ -66,19 +70,17 @@ class Torch final : public Framework {
   void allocate(const Layout& layout, nb::handle /*like*/, Operand& result) const override {
     // A tracer or another dispatch mode would see a result appear from nowhere.
     for (const nb::object& is_watched : watchers_) {
-      if (!is_watched.is_none() && PyObject_IsTrue(is_watched().ptr()) == 1)
+      if (!is_watched.is_none() && PyObject_IsTrue(checked(PyObject_CallNoArgs(is_watched.ptr())).ptr()) == 1)
         divert({"torch", "the result"}, "cannot be made under a tracer or a dispatch mode");
     }
-    const nb::object shape = tuple_of(layout.shape);
-    const nb::object strides = tuple_of(layout.byte_strides, size_of(layout.dtype));
-    const nb::handle dtype = dtypes_[static_cast<int>(layout.dtype)];
+    const nb::object request = request_for(layout);
     const nb::handle shortcut = allocation_shortcut(layout.device);
-    const nb::object tensor =
-        shortcut.is_none() ? torch_.attr("empty_strided")(shape, strides, nb::arg("dtype") = dtype,
-                                                          nb::arg("device") = text(layout.device).c_str())
-                           : shortcut(shape, strides, dtype);
+    nb::object tensor = shortcut.is_none() ? torch_.attr("empty_strided")(
+                                                 request[0], request[1], nb::arg("dtype") = request[2],
+                                                 nb::arg("device") = text(layout.device).c_str())
+                                           : checked(PyObject_Call(shortcut.ptr(), request.ptr(), nullptr));
     describe_memory(tensor, {"torch", "the result"}, result);
-    result.owner = tensor;
+    result.owner = std::move(tensor);
     if (layout.device.is_cpu())  // NumPy asks for them by itself.
       prefer_huge_pages(result.view.data, layout.element_count() * size_of(layout.dtype));
   }
@@ -117,6 +119,17 @@ class Torch final : public Framework {
   }
 
  private:
+  /// The shape, strides and dtype of a new tensor. Programs mostly repeat the last.
+  nb::object request_for(const Layout& layout) const {
+    if (last_request_.is_valid() && layout == last_layout_) return last_request_;
+    nb::object request =
+        nb::make_tuple(tuple_of(layout.shape), tuple_of(layout.byte_strides, size_of(layout.dtype)),
+                       dtypes_[static_cast<int>(layout.dtype)]);
+    last_layout_ = layout;
+    last_request_ = request;
+    return request;
+  }
+
   /// As have the fake tensors of torch.compile, and other subclasses whose memory is not their value.
   bool has_own_dispatch(nb::handle tensor) const {
     const nb::handle type = tensor.type();
@@ -171,6 +184,8 @@ class Torch final : public Framework {
   nb::object empty_on_gpu_ = optional_attribute(torch_, {"_C", "_dynamo", "guards", "_empty_strided_cuda"});
   nb::object current_gpu_ = optional_attribute(torch_, {"_C", "_cuda_getDevice"});
   std::array<nb::object, dtype_count> dtypes_;
+  mutable Layout last_layout_;
+  mutable nb::object last_request_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "cuda/launch/elementwise/executor.hpp"
 
+#include <atomic>
 #include <bitset>
 #include <cstring>
 #include <vector>
@@ -48,9 +49,24 @@ class Executor final : public elementwise::Executor {
       : problem_(problem), device_(device), gpu_(describe_device(device)) {}
 
   void run(Addresses data, void* stream) const override {
-    const auto launch = launch_for(data);
+    std::uintptr_t addresses = 0;
+    for (int operand = 0; operand < problem_.operand_count(); ++operand)
+      addresses |= problem_.is_number[operand] ? 0 : reinterpret_cast<std::uintptr_t>(data[operand]);
+    if (addresses % 16 != 0) return enqueue(*launch_for(data), data, stream);
+    if (aligned_.load(std::memory_order_acquire) == nullptr) {
+      std::shared_ptr<const Launch> launch = launch_for(data);
+      if (const Launch* none = nullptr; aligned_.compare_exchange_strong(none, launch.get()))
+        aligned_owner_ = std::move(launch);
+    }
+    enqueue(*aligned_.load(std::memory_order_acquire), data, stream);
+  }
+
+  std::string describe() const override { return text(plan_for_gpu(problem_, {}, gpu_)); }
+
+ private:
+  void enqueue(const Launch& launch, Addresses data, void* stream) const {
     alignas(Arguments) std::byte arguments[sizeof(Arguments)];
-    std::ranges::copy(launch->arguments, arguments);
+    std::ranges::copy(launch.arguments, arguments);
     auto* operands = reinterpret_cast<OperandArguments*>(arguments + offsetof(Arguments, operands));
     for (int index = 0; index < problem_.operand_count(); ++index) {
       OperandArguments& operand = operands[index];
@@ -60,12 +76,9 @@ class Executor final : public elementwise::Executor {
         operand.base = reinterpret_cast<unsigned char*>(data[index]) - operand.origin;
       }
     }
-    launch->kernel->launch(launch->shape, arguments, stream);
+    launch.kernel->launch(launch.shape, arguments, stream);
   }
 
-  std::string describe() const override { return text(plan_for_gpu(problem_, {}, gpu_)); }
-
- private:
   /// The plan depends on how the arrays are aligned, which only a call can tell.
   std::shared_ptr<const Launch> launch_for(Addresses data) const {
     elementwise::PerOperand<int> phases{};
@@ -88,6 +101,9 @@ class Executor final : public elementwise::Executor {
   int device_;
   const GpuDescription& gpu_;
   mutable Cache<Phases, Launch> launches_{64};
+  // The launch for aligned arrays, which nearly every call has, is found without a lock.
+  mutable std::atomic<const Launch*> aligned_ = nullptr;
+  mutable std::shared_ptr<const Launch> aligned_owner_;
 };
 
 }  // namespace
