@@ -3,12 +3,8 @@
 // The result is a set of lines. A line is its finest axis, or its two finest joined. A thread computes a few
 // runs of consecutive elements of a line, each stored by one instruction, and a block covers a tile of so
 // many runs across and so many lines, or rows, down. The remaining, outer axes only tell blocks apart.
-//
-// Offsets count bytes from the lowest that an operand touches. They are unsigned and wrap, so that one
-// comparison tests both ends.
 #pragma once
 
-#include "math/divisor.hpp"
 #include "tilewave/dtype.hpp"
 
 namespace tilewave::elementwise {
@@ -57,54 +53,5 @@ constexpr int word_margin(const OperandWalk& operand) {
 }
 
 inline constexpr int most_walk_threads = 256;
-
-/// An input's box in shared memory. It holds strips, which are copied in aligned chunks of 16 bytes. An
-/// element keeps its address modulo 16, so no chunk needs shifting.
-struct Stage {
-  unsigned start;  ///< Of the input's part of shared memory.
-  unsigned guard;  ///< The bytes before the box, for the elements that a realigned run has before its line.
-  unsigned pitch;  ///< Between neighbours along the result's finest axis.
-  unsigned pad_shift;  ///< A chunk is skipped after every 2^pad_shift bytes, to spread a warp over the banks.
-  bool is_one_strip;   ///< Whether the whole box is close enough together to be copied as one strip.
-  Divisor chunks;      ///< The most in a strip.
-};
-
-struct alignas(16) OperandArguments {
-  union {
-    unsigned char* base;
-    unsigned char number[16];
-  };
-  long long origin;       ///< The offset of the element at which the axes begin.
-  long long last;         ///< The offset of the highest element.
-  long long word_starts;  ///< How many offsets a run can be read in words from without leaving the input.
-  long long step;         ///< Along a line's first axis.
-  long long wrap_step;    ///< Along its second.
-  Stage stage;
-};
-
-template <int Operands>
-struct WalkAxis {
-  Divisor extent;
-  long long strides[Operands];
-};
-
-struct alignas(16) Geometry {
-  long long length;  ///< Of a line.
-  long long rows;
-  Divisor period;          ///< The extent of a line's first axis.
-  Divisor threads_across;  ///< In a block.
-  int threads_down;
-  Divisor tiles_across;
-  Divisor tiles_down;
-};
-
-/// What a kernel is told when it is launched. Its arrays are no longer than it needs, and have no gaps
-/// between them.
-template <int Rank, int Operands>
-struct WalkArguments {
-  Geometry geometry;
-  OperandArguments operands[Operands];
-  WalkAxis<Operands> axes[Rank > 0 ? Rank : 1];
-};
 
 }  // namespace tilewave::elementwise

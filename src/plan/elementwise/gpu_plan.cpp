@@ -91,12 +91,12 @@ GpuPlan plan_lines(const Problem& problem, Lines lines, const PerOperand<int>& p
     const int read_bytes = walk.run * problem.size_of(operand) + 2 * word_margin(walk.operands[operand]);
     walk.wide |= span.size() > narrow_span;
     plan.arguments.operands[operand] = {.origin = -span.begin,
-                                        .last = span.size() - problem.size_of(operand),
-                                        .word_starts = std::max<int64_t>(span.size() + 1 - read_bytes, 0),
-                                        .step = lines.first.strides[operand],
-                                        .wrap_step = lines.second.strides[operand]};
+                                        .word_starts = std::max<int64_t>(span.size() + 1 - read_bytes, 0)};
+    plan.arguments.steps[operand] = {.last = span.size() - problem.size_of(operand),
+                                     .step = lines.first.strides[operand],
+                                     .wrap_step = lines.second.strides[operand]};
     if (walk.operands[operand].access != Access::staged) continue;
-    plan.arguments.operands[operand].stage =
+    plan.arguments.steps[operand].stage =
         stage_of(lines, operand, phases[operand], runs_across * walk.run, height, shared_bytes);
   }
   plan.shared_bytes = static_cast<int>(shared_bytes);

@@ -5,6 +5,7 @@
 #include <iosfwd>
 
 #include "math/walk.hpp"
+#include "math/walk_arguments.hpp"
 #include "plan/elementwise/problem.hpp"
 #include "plan/gpu.hpp"
 

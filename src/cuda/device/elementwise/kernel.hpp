@@ -68,7 +68,7 @@ TW_INLINE void compute_and_store(const Arguments<W>& arguments, const Place<W>& 
   for (int i = 0; i < W.run; ++i) result.items[i] = Expression::evaluate(inputs.items[i]...);
 
   constexpr unsigned size = sizeof(Element<W, 0>);
-  const auto step = static_cast<Index<W>>(W.run == 1 ? arguments.operands[0].step : size);
+  const auto step = static_cast<Index<W>>(W.run == 1 ? arguments.steps[0].step : size);
   // A realigned run can begin before the result does.
   unsigned char* address = arguments.operands[0].base + static_cast<SignedOfSize<sizeof(Index<W>)>>(
                                                             place.line.of[0] + place.position * step);

@@ -4,6 +4,7 @@
 #include "math/select_type.hpp"
 #include "math/target.hpp"
 #include "math/walk.hpp"
+#include "math/walk_arguments.hpp"
 
 namespace tilewave::elementwise {
 

@@ -23,7 +23,7 @@ using RunOf = Run<Element<W, K>, W.run>;
 template <Walk W, int K, int Alignment>
 TW_INLINE RunOf<W, K> gather(const Arguments<W>& arguments,
                              Stepper<W, W.operands[K].wraps, Index<W>> stepper) {
-  const auto last = static_cast<Index<W>>(arguments.operands[K].last);
+  const auto last = static_cast<Index<W>>(arguments.steps[K].last);
   RunOf<W, K> run;
   TW_UNROLL
   for (Element<W, K>& item : run.items) {
@@ -40,7 +40,7 @@ class Reader {
   TW_INLINE void fetch(const Arguments<W>& arguments, const Place<W>& place) {
     constexpr int alignment = W.operands[K].alignment;
     if constexpr (access == Access::gathered) {
-      const OperandArguments& operand = arguments.operands[K];
+      const OperandSteps& operand = arguments.steps[K];
       run_ = gather<W, K, alignment>(
           arguments, {arguments.geometry.period, place.position, place.line.of[K],
                       static_cast<Index<W>>(operand.step), static_cast<Index<W>>(operand.wrap_step)});

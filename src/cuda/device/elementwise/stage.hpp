@@ -58,7 +58,7 @@ class StagedBox {
   }
 
  private:
-  TW_INLINE const OperandArguments& operand() const { return arguments_.operands[K]; }
+  TW_INLINE const OperandSteps& operand() const { return arguments_.steps[K]; }
   TW_INLINE const Stage& stage() const { return operand().stage; }
   TW_INLINE int strip_step() const {
     return static_cast<int>(wraps ? operand().wrap_step : arguments_.axes[0].strides[K]);

@@ -31,6 +31,7 @@ std::vector<std::byte> packed_arguments(const elementwise::GpuPlan& plan) {
     append(std::span(&axis.extent, 1));
     append(std::span(axis.strides, operands));
   }
+  append(std::span(plan.arguments.steps, operands));
   return packed;
 }
 
