@@ -44,8 +44,8 @@ TW_INLINE V exp_of_sum(V x, V low) {
     const V exponent = shifted - rounder<V>() / 16;
     const V r = mul_add(exponent, -log_of_two<V>().low, mul_add(exponent, -log_of_two<V>().high, x)) + low;
     const V factor = look_up(powers_of_two, bit_cast<SignedLike<V>>(shifted));
-    const V series = polynomial(r, 1, 0.5, 0.16666666665296223, 0.04166666666495362, 0.008333449934107185,
-                                0.0013889034639665864);
+    const V series = polynomial(r, 1, 0.5000000000000006, 0.1666666666440885, 0.041666666659628045,
+                                0.008333472200811624, 0.001388912947784272);
     const V rest = mul_add(series, r, look_up(powers_of_two_errors, bit_cast<SignedLike<V>>(shifted)));
     return times_two_to(mul_add(factor, rest, factor), exponent);
   } else {
