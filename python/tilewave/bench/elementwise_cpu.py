@@ -1,7 +1,6 @@
 """Elementwise operations and casts on the CPU, beside NumPy and PyTorch, in cache and out of it."""
 
 import os
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 
 import tilewave as tw
 from tilewave.bench import elementwise_problems as problems
-from tilewave.bench.harness import Case, Contender, Contest, Timer, Unavailable, cpu, optional_module
+from tilewave.bench.harness import Case, Contender, Contest, Unavailable, cpu, optional_module
 from tilewave.bench.harness.dice import Dice
 
 IN_CACHE, OUT_OF_CACHE = 1 << 16, 1 << 24
@@ -43,18 +42,6 @@ def in_numpy(problem: problems.Problem, inputs: list[Any], out: Any) -> Callable
     return (lambda: function(*inputs, out=out)) if function else None
 
 
-def timer(call: Callable[[], object], threads: int) -> Timer:
-    """With several threads, it lets the other contender's stop spinning and then wakes its own."""
-    sample = cpu.timer(call)
-
-    def settled_sample() -> float:
-        time.sleep(0.05)
-        call()
-        return sample()
-
-    return sample if threads == 1 else settled_sample
-
-
 def set_up(torch: Any, problem: problems.Problem, threads: int) -> Contest:
     torch.set_num_threads(threads)
     tw.set_num_threads(threads)
@@ -69,11 +56,11 @@ def set_up(torch: Any, problem: problems.Problem, threads: int) -> Contest:
         ours()
         return problems.distance(torch, out, expected)
 
-    peers = [Contender("PyTorch", timer(problem.in_torch(torch, tensors, out), threads))]
+    peers = [Contender("PyTorch", cpu.timer(problem.in_torch(torch, tensors, out)))]
     if threads == 1 and (call := in_numpy(problem, arrays, out_array)):
         peers.append(Contender("NumPy", cpu.timer(call)))
     floor = cpu.floor(problems.moved_bytes([*tensors, out])) if threads == 1 else None
-    return Contest(Contender("tilewave", timer(ours, threads), error), peers, floor, tolerance=4)
+    return Contest(Contender("tilewave", cpu.timer(ours), error), peers, floor, tolerance=4, threads=threads)
 
 
 def _require_torch() -> Any:
