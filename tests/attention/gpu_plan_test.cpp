@@ -1,6 +1,7 @@
 // What the GPU's planner chooses, and that the real compiler fits its kernels into their registers.
 #include <gtest/gtest.h>
 
+#include <random>
 #include <set>
 
 #include "cuda/launch/attention/kernel_source.hpp"
@@ -36,8 +37,9 @@ TEST(AttentionPlanner, EveryTilingFitsSharedMemory) {
         for (const int queries : {1, 8, 16, 1000}) {
           Problem problem = problem_for(type, 16 + dims / 32 * 16, queries, 1000);
           problem.value_dim = 16 + dims % 32 * 16;
-          const AttentionTiling tiling = choose_gpu_plan(problem, {}, gpu).tiling;
-          ASSERT_LE(tiling.shared_bytes(size_of(type), tiling.stages), gpu.shared_bytes_per_block);
+          const GpuPlan plan = choose_gpu_plan(problem, {}, gpu);
+          const AttentionTiling& tiling = plan.tiling;
+          ASSERT_LE(plan.shared_bytes(), gpu.shared_bytes_per_block);
           ASSERT_GE(std::min(tiling.warp_rows(), tiling.keys), 16);
         }
       }
@@ -48,7 +50,7 @@ TEST(AttentionPlanner, EveryTilingFitsSharedMemory) {
 TEST(AttentionPlanner, FewQueriesHaveOneKernelForAllLengthsAndBatches) {
   for (const int queries : {1, 4, 16}) {
     std::set<std::string> sources;
-    for (std::int64_t keys = 1; keys < 200000; keys += keys / 2 + 1) {
+    for (std::int64_t keys = queries + 1; keys < 200000; keys += keys / 2 + 1) {
       for (const std::int64_t batch : {1, 7, 300}) {
         Problem problem = problem_for(bfloat16, 64, queries, keys);
         problem.batch = batch;
@@ -57,6 +59,34 @@ TEST(AttentionPlanner, FewQueriesHaveOneKernelForAllLengthsAndBatches) {
       }
     }
     EXPECT_EQ(sources.size(), 1U) << queries;
+  }
+}
+
+TEST(AttentionPlanner, SplitsAreOnesThatTheKernelAndTheGpuHave) {
+  std::mt19937 random(3);
+  const auto length = [&](int bits) { return 1 + random() % (1 << random() % bits); };
+  for (int trial = 0; trial < 3000; ++trial) {
+    const GpuDescription& gpu = trial % 2 == 0 ? hopper : small_ampere;
+    Problem problem = problem_for(trial % 3 == 0 ? float32 : float16, 8 * static_cast<int>(length(7)),
+                                  length(12), length(18));
+    problem.batch = length(6);
+    const GpuPlan plan = choose_gpu_plan(problem, {}, gpu);
+    const bool has_clusters = gpu.architecture == 90 && !plan.tiling.uses_warpgroups();
+    ASSERT_LE(plan.split.blocks, has_clusters ? KeySplit::most_blocks : 1);
+    ASSERT_LE(plan.teams, plan.tiling.most_teams());
+    ASSERT_LE(plan.shared_bytes(), gpu.shared_bytes_per_block);
+    ASSERT_EQ(plan.blocks % plan.split.blocks, 0);
+  }
+}
+
+TEST(AttentionPlanner, SmallProblemsTakeOneLaunchOnManyMultiprocessors) {
+  for (Problem problem :
+       {problem_for(bfloat16, 128, 1, 4096), problem_for(bfloat16, 64, 32, 512, Form::dense, bfloat16)}) {
+    problem.batch = 1;
+    const GpuPlan plan = choose_gpu_plan(problem, {}, hopper);
+    const cuda::AttentionProgram program(problem, plan, {});
+    EXPECT_EQ(program.survey_blocks() + program.merge_blocks(), 0) << plan.describe();
+    EXPECT_GE(plan.blocks, 32) << plan.describe();
   }
 }
 
@@ -98,7 +128,7 @@ TEST_P(CompiledAttention, HasNoSpillsOrWarnings) {
   const attention_kernel::Config config = cuda::config_of(problem, plan, {});
   std::vector sources{cuda::attention_source(config)};
   if (config.has_mask) sources.push_back(cuda::survey_source(config));
-  if (plan.splits > 1) sources.push_back(cuda::merge_source(config));
+  if (plan.split.merged > 1) sources.push_back(cuda::merge_source(config));
   for (const cuda::KernelSource& source : sources) {
     const cuda::Compilation result = cuda::compile(source, gpu.architecture);
     EXPECT_LE(result.stack_bytes, stack_bytes) << plan.describe() << '\n' << result.log;
@@ -112,10 +142,11 @@ const Compiled compiled[] = {
     {"Prefill64", problem_for(bfloat16, 64, 4096, 4096)},
     {"Prefill128", problem_for(bfloat16, 128, 4096, 4096)},
     {"Prefill256", problem_for(float16, 256, 4096, 4096)},
-    {"Patches", problem_for(float16, 40, 32, 197)},
+    {"Patches", problem_for(float16, 72, 48, 197)},
     {"Masked64", problem_for(bfloat16, 64, 4096, 4096, Form::dense, boolean)},
     {"Masked128", problem_for(bfloat16, 128, 4096, 4096, Form::dense, boolean)},
     {"Biased128", problem_for(bfloat16, 128, 4096, 4096, Form::dense, float32)},
+    {"OddBiased128", problem_for(bfloat16, 128, 4096, 4095, Form::dense, float32)},
     {"Packed80", problem_for(bfloat16, 80, 4096, 4096, Form::packed)},
     {"Paged256", problem_for(bfloat16, 256, 4096, 4096, Form::paged)},
     {"PagedDecode", problem_for(bfloat16, 128, 1, 4096, Form::paged)},

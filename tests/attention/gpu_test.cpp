@@ -1,4 +1,7 @@
 // Each GPU kernel under a chosen plan, and the sizes at which the plan changes.
+#include <algorithm>
+#include <numeric>
+
 #include "attention/trial.hpp"
 #include "cuda/launch/attention/executor.hpp"
 #include "cuda/runtime/device.hpp"
@@ -14,7 +17,7 @@ struct KernelTrial {
   const char* name;
   AttentionMethod method;
   int rows;  ///< Of the tile that the trial is meant to get.
-  int splits;
+  KeySplit split;
   AttentionTrial trial;
 };
 
@@ -28,16 +31,28 @@ Runner following(const cuda::AttentionPlanner& planner) {
       };
 }
 
-/// Plans for two multiprocessors, so that small trials give each block several pieces of work.
-Runner runner_of(AttentionMethod method, int splits, int rows = 0) {
+/// Plans for two multiprocessors, so that small trials give each block several pieces of work. Unless it
+/// `is_exact`, it takes the nearest plan that the arrays allow.
+Runner runner_of(AttentionMethod method, int rows, KeySplit split = {}, bool is_exact = true) {
   GpuDescription gpu = cuda::describe_device(0);
   gpu.multiprocessors = 2;
-  if (method == warps) gpu.architecture = 80;
   return following([=](const Problem& problem, Alignments alignments) {
-    const GpuPlan chosen = choose_gpu_plan(problem, alignments, gpu);
-    EXPECT_TRUE(rows == 0 || (chosen.tiling.method == method && chosen.tiling.rows == rows))
-        << chosen.describe();
-    return gpu_plan_for(problem, chosen.tiling, chosen.tile_heads, splits, gpu);
+    GpuChoice choice{warp_tiling(problem, rows, gpu), static_cast<int>(problem.group()), split};
+    // Biases need no survey, so split trials go without.
+    choice.surveys = problem.mask_type && (problem.mask_type == boolean || split.count() == 1);
+    if (method == warpgroups && suits_warpgroups(problem, alignments, gpu)) {
+      choice.tile_heads = std::gcd(choice.tile_heads, 64);
+      const bool streams = streams_biases(problem, alignments, choice.tile_heads);
+      const std::vector<TileShape> shapes = warpgroup_shapes(problem, streams);
+      const auto shape = std::ranges::find(shapes, rows, &TileShape::rows);
+      choice.tiling = warpgroup_tiling(problem, shape != shapes.end() ? *shape : shapes[0], streams);
+    }
+    choice.split.teams = std::min(split.teams, choice.tiling.most_teams());
+    if (gpu_plan_for(problem, choice, gpu).shared_bytes() > gpu.shared_bytes_per_block) choice.split = {};
+    if (gpu.architecture != 90) choice.split.blocks = 1;
+    const GpuPlan plan = gpu_plan_for(problem, choice, gpu);
+    EXPECT_TRUE(!is_exact || (plan.tiling.method == method && plan.tiling.rows == rows)) << plan.describe();
+    return plan;
   });
 }
 
@@ -45,31 +60,37 @@ constexpr AttentionOptions causal{Causal::bottom_right};
 
 // clang-format off
 const KernelTrial kernel_trials[] = {
-    {"WarpgroupsOnManyWorks", warpgroups, 128, 1,
+    {"WarpgroupsOnManyWorks", warpgroups, 128, {},
      {.type = bfloat16, .batch = 2, .heads = 2, .kv_heads = 2, .queries = 200, .keys = 270, .key_dim = 16,
       .value_dim = 80, .options = causal, .has_lengths = true}},
-    {"ThreeWarpgroupsOnSharedTiles", warpgroups, 192, 1,
+    {"ThreeWarpgroupsOnSharedTiles", warpgroups, 192, {},
      {.type = float16, .heads = 12, .kv_heads = 1, .queries = 45, .keys = 250, .key_dim = 24, .value_dim = 24,
       .mask_type = boolean, .pattern = Pattern::blocks, .mask_broadcasts = 3, .q = Arrangement::heads_inside}},
-    {"WarpgroupsOnSplitPages", warpgroups, 128, 2,
+    {"WarpgroupsOnSplitPages", warpgroups, 128, {.merged = 2},
      {.type = bfloat16, .form = Form::paged, .batch = 2, .heads = 4, .queries = 20, .keys = 400, .key_dim = 32,
       .value_dim = 32, .options = {.window_left = 300, .softcap = 3}, .sinks_type = bfloat16, .page_size = 24}},
-    {"WarpgroupsOnPackedSequences", warpgroups, 128, 1,
+    {"WarpgroupsOnPackedSequences", warpgroups, 128, {},
      {.type = float16, .form = Form::packed, .batch = 3, .heads = 2, .queries = 150, .keys = 140, .key_dim = 16,
       .value_dim = 176, .options = causal, .sinks_type = float32}},
-    {"WarpgroupsOnBiases", warpgroups, 128, 1,
-     {.type = bfloat16, .batch = 2, .queries = 140, .keys = 300, .key_dim = 16, .value_dim = 16,
+    {"WarpgroupsOnBiases", warpgroups, 128, {},
+     {.type = bfloat16, .batch = 2, .queries = 140, .keys = 301, .key_dim = 16, .value_dim = 16,
       .mask_type = bfloat16, .pattern = Pattern::blocks}},
-    {"TallWarps", warps, 128, 1,
+    {"WarpgroupsOnStreamedBiases", warpgroups, 128, {},
+     {.type = bfloat16, .batch = 2, .heads = 2, .queries = 200, .keys = 408, .key_dim = 16, .value_dim = 80,
+      .mask_type = bfloat16, .pattern = Pattern::blocks, .mask_broadcasts = 1}},
+    {"TallWarps", warps, 128, {},
      {.type = float16, .heads = 2, .queries = 70, .keys = 140, .key_dim = 40, .value_dim = 20,
       .options = {.causal = Causal::top_left, .window_left = 30}}},
-    {"WarpsOnSplitFloats", warps, 64, 3,
+    {"WarpsOnSplitFloats", warps, 64, {.blocks = 2, .merged = 2},
      {.queries = 40, .keys = 150, .key_dim = 9, .value_dim = 150, .mask_type = boolean, .sinks_type = float32}},
-    {"LoneWarpsOnALongMask", warps, 16, 1,
+    {"LoneWarpsOnALongMask", warps, 16, {},
      {.type = bfloat16, .batch = 3, .heads = 3, .queries = 2, .keys = 1500, .key_dim = 16, .value_dim = 16,
       .mask_type = boolean, .pattern = Pattern::blocks}},
-    {"LoneWarpsOnManySplits", warps, 16, 19,
+    {"LoneWarpsOnManySplits", warps, 16, {.teams = 2, .merged = 10},
      {.type = bfloat16, .form = Form::packed, .batch = 40, .keys = 70, .key_dim = 16, .value_dim = 16}},
+    {"LoneWarpsJoinedInACluster", warps, 16, {.teams = 3, .blocks = 4},
+     {.type = float16, .form = Form::paged, .batch = 2, .heads = 3, .queries = 2, .keys = 500, .key_dim = 16,
+      .value_dim = 22, .options = causal, .sinks_type = float32}},
 };
 // clang-format on
 
@@ -79,7 +100,7 @@ TEST_P(GpuAttentionKernel, MatchesThePlainFormula) {
   const KernelTrial& kernel = GetParam();
   if (kernel.method == warpgroups && cuda::describe_device(0).architecture != 90)
     GTEST_SKIP() << "it needs sm_90";
-  EXPECT_TRUE(passes(kernel.trial, Device::cuda(), runner_of(kernel.method, kernel.splits, kernel.rows)));
+  EXPECT_TRUE(passes(kernel.trial, Device::cuda(), runner_of(kernel.method, kernel.rows, kernel.split)));
 }
 
 INSTANTIATE_TEST_SUITE_P(Kernels, GpuAttentionKernel, testing::ValuesIn(kernel_trials),
@@ -96,7 +117,7 @@ TEST_F(GpuAttentionPeaks, FollowScoresThatJumpFromStepToStep) {
     const std::size_t key = i / trial.key_dim % trial.keys;
     values.k.data[i] *= key < 128 ? 1 : key < 256 ? 4 : 128;
   }
-  EXPECT_TRUE(passes(trial, values, Device::cuda(), runner_of(warpgroups, 1)));
+  EXPECT_TRUE(passes(trial, values, Device::cuda(), runner_of(warpgroups, 128)));
 }
 
 class RealGpuAttention : public GpuTest {
@@ -114,8 +135,11 @@ TEST_P(RealGpuAttentionSweep, RandomFeaturesUnderEveryKindOfPlan) {
   const AttentionTrial signature = random_signature(random);
   for (const int splits : {1, 3}) {
     const AttentionTrial trial = varied(signature, random, 6e7);
-    for (const AttentionMethod method : {warpgroups, warps})
-      EXPECT_TRUE(passes(trial, Device::cuda(), runner_of(method, splits)));
+    const int rows = 16 << GetParam() % 4;
+    EXPECT_TRUE(passes(trial, Device::cuda(),
+                       runner_of(warpgroups, rows < 64 ? 128 : 192, {.merged = splits}, false)));
+    EXPECT_TRUE(passes(trial, Device::cuda(),
+                       runner_of(warps, rows, {splits, splits, splits > 1 ? 1 + GetParam() / 8 : 1}, false)));
   }
 }
 
@@ -132,7 +156,7 @@ TEST_F(RealGpuAttention, BothSidesOfEveryChangeOfTile) {
 }
 
 TEST_F(RealGpuAttention, BothSidesOfEveryChangeOfHeadDimension) {
-  for (const int dim : {64, 72, 128, 136, 160, 168, 256, 264}) {
+  for (const int dim : {64, 72, 96, 104, 128, 136, 160, 168, 256, 264}) {
     const AttentionTrial trial{
         .type = float16, .queries = 130, .keys = 300, .key_dim = dim, .value_dim = dim, .options = causal};
     EXPECT_TRUE(passes(trial, Device::cuda()));

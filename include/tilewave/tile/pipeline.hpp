@@ -18,14 +18,16 @@ struct Arrival {
 template <int Stages, int Blocks = 1>
 class Pipeline {
  public:
-  /// All threads of all the blocks construct it together.
-  TW_TILE_INLINE Pipeline(SharedArena& arena, int consumer_warps)
+  /// All threads of all the blocks construct it together. Unless it `synchronizes`, they need a barrier
+  /// before they use it, which several pipelines can share.
+  TW_TILE_INLINE Pipeline(SharedArena& arena, int consumer_warps, bool synchronizes = true)
       : barriers_(arena.take_bytes(16 * Stages, 16)) {
     if (threadIdx.x < Stages) {
       ptx::initialize_barrier(filled(threadIdx.x), 1);
       ptx::initialize_barrier(emptied(threadIdx.x), consumer_warps * Blocks);
       ptx::publish_barriers();
     }
+    if (!synchronizes) return;
     __syncthreads();
     if constexpr (Blocks > 1) ptx::synchronize_cluster();
   }

@@ -19,12 +19,17 @@ struct Schedule {
   unsigned count;
   unsigned units;
   int row_tiles;
-  int stages;  ///< Those that the launch has room for.
+  int teams;            ///< Of a block.
+  unsigned team_bytes;  ///< Of shared memory.
+  bool heads_first;     ///< Whether units run through the heads before the batch, or the reverse.
   Divisor section_works;
   Divisor section_units;
-  Divisor sequence_units;
-  Divisor splits;      ///< The ranges that a tile's keys are cut into.
-  Divisor tile_heads;  ///< A tile's rows run through so many heads of a group before the next query.
+  Divisor inner_units;  ///< Of whichever they run through first.
+  Divisor splits;       ///< The ranges that a tile's keys are cut into: `joined` times `merged`.
+  Divisor joined;       ///< Those that one block or cluster runs, and joins in shared memory.
+  Divisor merged;       ///< The partial results that are left for the merge.
+  Divisor join_width;   ///< The runs of columns that a warp joins at once.
+  Divisor tile_heads;   ///< A tile's rows run through so many heads of a group before the next query.
   Divisor group;
   unsigned* taken;  ///< If it is not null, persistent blocks count here the work that they take.
 };
@@ -32,7 +37,7 @@ struct Schedule {
 /// What a first pass has found in the mask: for each step of each tile the `Step` flags, and a bit for each
 /// score. Tiles along which the mask is broadcast share theirs.
 struct Survey {
-  unsigned char* flags;
+  unsigned char* flags;  ///< Null if there was no such pass: then the mask is read for every step.
   unsigned* bits;
   long long steps;
   long long batch, unit, row_tile;  ///< Strides, in steps.
@@ -49,9 +54,9 @@ struct Partials {
   float* rows;
   Denominator* denominators;
   int pitch;             ///< The floats of a row.
-  unsigned count;        ///< Of the threads that merge them.
+  unsigned count;        ///< Of all their runs of columns, with the splits taken as one.
   unsigned batch_heads;  ///< The heads from one sequence to the next: none if they are packed.
-  Divisor ways;          ///< The neighbouring threads that share out the splits.
+  Divisor width;         ///< The runs that a warp merges at once.
   Divisor column_runs, queries, heads;
 };
 
@@ -71,7 +76,8 @@ struct MappedArguments {
   tile::TensorMap q_map;  ///< Its axes are columns, heads, queries and the batch.
   tile::TensorMap k_map;  ///< Its axes, and v's, are columns, keys, heads and the batch or the pages.
   tile::TensorMap v_map;
-  tile::TensorMap out_map;  ///< As q's, with a box of one warp's rows.
+  tile::TensorMap out_map;   ///< As q's, with a box of one warp's rows.
+  tile::TensorMap bias_map;  ///< As q's, with keys for columns.
   bool has_out_map;
   int box_keys;  ///< What one copy from a paged cache moves.
   Arguments plain;

@@ -24,8 +24,8 @@ inline constexpr float lowest_float = -0x1.fffffep127F;
 
 /// A tile as it lies in shared memory, padding included.
 template <Config C, int Rows, int Columns>
-using Padded = tile::SharedTile<Element<C.type>, Rows,
-                                AttentionTiling::pitch(Columns, size_of(C.type)) / size_of(C.type)>;
+using Padded =
+    tile::SharedTile<Element<C.type>, Rows, C.tiling.pitch(Columns, size_of(C.type)) / size_of(C.type)>;
 
 template <Config C>
 using QueryTile = Padded<C, C.tiling.rows, C.tiling.key_columns>;
@@ -33,6 +33,8 @@ template <Config C>
 using KeyTile = Padded<C, C.tiling.keys, C.tiling.key_columns>;
 template <Config C>
 using ValueTile = Padded<C, C.tiling.keys, C.tiling.value_columns>;
+template <Config C>
+using BiasTile = tile::SharedTile<Element<C.mask_type>, C.tiling.rows, C.tiling.keys>;
 
 /// A warp's share of the scores and the weights of one step, and of the weighted sums of the values.
 template <Config C>

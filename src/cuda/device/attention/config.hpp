@@ -21,6 +21,8 @@ struct Config {
   int value_dim = 0;
   bool packed = false;
   bool paged = false;
+  int page_rows =
+      1;  ///< It divides the sizes of a page and of a step, so that one look-up serves as many keys.
   bool has_mask = false;
   DType mask_type = DType::boolean;
   bool has_softcap = false;
@@ -38,7 +40,7 @@ struct Config {
 
 inline constexpr int survey_threads = 128;
 inline constexpr int merge_threads = 128;
-/// A thread of the merge takes this many columns, and has the loads of this many splits in flight.
+/// A thread that merges or joins takes a run of this many columns, and has this many splits in flight.
 inline constexpr int merge_columns = 4;
 inline constexpr int merge_splits = 8;
 

@@ -32,7 +32,7 @@ TW_INLINE void write_row(const Arguments& arguments, const Work& work, Row row, 
   const int column = C.value_parts() > 1 ? work.column : 0;
   char* out = row_address(arguments.out, work, row);
   if (is_split(arguments)) {
-    float* partial = partial_row(arguments, partial_index(arguments, work, row)) + column + 2 * lane;
+    float* partial = partial_of<C>(arguments, work, row).results + 2 * lane;
     TW_UNROLL
     for (int eighth = 0; eighth < eighths; ++eighth) {
       if (exists) store<8>(partial + 8 * eighth, pair(eighth));
@@ -77,11 +77,14 @@ TW_INLINE void write_results(const Arguments& arguments, const Work& work, int f
   using Factors = typename Softmax<C>::Values;
   const int rows = work.rows - work.row - first_row;
   const auto row_at = [&](int index) { return row_of(arguments, work, first_row + Factors::row(index)); };
+  // Lone warps seldom fill their tile, and each instruction here delays the end of the call.
+  const auto is_empty = [&](int index) { return C.tiling.warps == 1 && index > 0 && 8 * index >= rows; };
   const auto denominators = softmax.denominators();
-  Factors factors;
+  Factors factors{};
   if (arguments.sinks.data != nullptr || arguments.lse.data != nullptr || is_split(arguments)) {
     TW_UNROLL
     for (int index = 0; index < Factors::count; ++index) {
+      if (is_empty(index)) break;
       Denominator denominator = denominators.values[index];
       factors.values[index] = close<C>(arguments, work, row_at(index), denominator);
       if (Factors::row(index) < rows && tile::lane_index() % 4 == 0)
@@ -103,7 +106,7 @@ TW_INLINE void write_results(const Arguments& arguments, const Work& work, int f
   const Sums<C> results = tile::map_rows([](float sum, float factor) { return sum * factor; }, sums, factors);
   if (rows <= 0 || (!needs_repair && write_tile(results))) return;
   TW_UNROLL
-  for (int index = 0; index < Factors::count; ++index)
+  for (int index = 0; index < Factors::count && !is_empty(index); ++index)
     write_row<C>(arguments, work, row_at(index), Factors::row(index) < rows, results, index);
 
   if (!needs_repair) return;

@@ -6,9 +6,11 @@
 namespace tilewave::attention_kernel {
 
 /// The rows of q, k or v that go into one tile. `address(row)` may be asked for those that do not exist.
-template <bool Strided, class Address>
+template <int StridedRows, bool Cleared, class Address>
 struct SourceRows {
-  static constexpr bool is_strided = Strided;  ///< Whether each lies the array's stride after the one before.
+  /// They come in runs of this many, in which each lies the array's stride after the one before.
+  static constexpr int strided_rows = StridedRows;
+  static constexpr bool is_cleared = Cleared;  ///< Whether those that do not exist must be zeros.
 
   const Array& array;
   Address address;
@@ -23,21 +25,24 @@ TW_INLINE void fetch_asynchronously(const Shared& target, const Source& source, 
   constexpr int pass_rows = C.tiling.warps * tile::warp_lanes / row_threads;
   constexpr int passes = ceil_div(Shared::rows, pass_rows);
   // Looking up a page is slow, so the addresses of several rows are found before the first is used.
-  constexpr int batch = Source::is_strided || !C.paged ? 1 : passes < 8 ? passes : 8;
+  constexpr int batch = !C.paged || !Source::is_cleared ? 1 : passes < 8 ? passes : 8;
   // All else is a constant away from these, which leaves the registers to the main loop.
   const unsigned first_row = thread / row_threads;
   const unsigned first_column = thread % row_threads * (Bytes / size);
   const int rows = source.rows - static_cast<int>(first_row);
-  const char* next = source.address(first_row) + first_column * size;
-  // Lone warps fetch their queries once and may end within microseconds, so they mind the size of the code.
-  [[maybe_unused]] constexpr int unrolled = C.tiling.warps == 1 && !Source::is_strided && !C.paged ? 1 : 8;
+  const char* next = nullptr;
+  // Lone warps fetch their few queries once and may end within microseconds, so they mind each instruction.
+  constexpr bool stops_early = C.tiling.warps == 1 && !Source::is_cleared;
+  [[maybe_unused]] constexpr int unrolled = stops_early ? 1 : 8;
   TW_TILE_UNROLL_BY(unrolled)
   for (int first = 0; first < passes; first += batch) {
+    if (stops_early && first * pass_rows >= source.rows) break;
     const char* addresses[batch];
     TW_UNROLL
     for (int i = 0; i < batch; ++i, next += pass_rows * source.array.row) {
       const int row = (first + i) * pass_rows;
-      addresses[i] = Source::is_strided ? next : source.address(first_row + row) + first_column * size;
+      if (row % Source::strided_rows == 0) next = source.address(first_row + row) + first_column * size;
+      addresses[i] = next;
     }
     TW_UNROLL
     for (int i = 0; i < batch; ++i) {

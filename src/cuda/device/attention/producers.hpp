@@ -1,5 +1,5 @@
-// The three warps that feed warpgroups: one finds the block's work and fetches its queries, one streams the
-// keys and one the values. Each waits only for room for its own tiles.
+// The warps that feed warpgroups: one finds the block's work and fetches its queries, and the others stream
+// the keys, the values and any biases. Each waits only for room for its own tiles.
 #pragma once
 
 #include "cuda/device/attention/steps.hpp"
@@ -26,23 +26,33 @@ struct Messages {
 template <Config C>
 struct Channels {
   static_assert(C.tiling.stages + 3 <= Messages::count && C.tiling.query_stages + 4 <= Messages::count);
+  static constexpr bool streams_biases = C.tiling.bias_size > 0;
 
   TW_INLINE explicit Channels(tile::SharedArena arena)
       : stages(arena.take_bytes(Stages<C>::bytes(C.tiling.stages))),
         staging(arena.take_bytes(C.tiling.staging_bytes())),
+        bias_tiles(arena.take_bytes(C.tiling.bias_stages * C.tiling.bias_bytes())),
         messages(*static_cast<Messages*>(tile::ptx::shared_pointer(arena.take_bytes(sizeof(Messages), 16)))),
-        works(arena, 2),
-        queries(arena, C.tiling.warps),
-        keys(arena, C.tiling.warps),
-        values(arena, C.tiling.warps) {}
+        works(arena, streams_biases ? 3 : 2, false),
+        queries(arena, C.tiling.warps, false),
+        keys(arena, C.tiling.warps, false),
+        values(arena, C.tiling.warps, false),
+        biases(arena, C.tiling.warps, false) {}
+
+  /// Every thread calls it once before it uses a pipeline.
+  static TW_INLINE void open() { tile::ptx::wait_at_barrier(0, C.tiling.threads(1)); }
+
+  TW_INLINE unsigned bias_tile() const { return bias_tiles + biases.stage() * C.tiling.bias_bytes(); }
 
   Stages<C> stages;
   unsigned staging;
+  unsigned bias_tiles;
   Messages& messages;
-  tile::Pipeline<1> works;  ///< To the two warps that stream.
+  tile::Pipeline<1> works;  ///< To the warps that stream.
   tile::Pipeline<C.tiling.query_stages> queries;
   tile::Pipeline<C.tiling.stages> keys;
   tile::Pipeline<C.tiling.stages> values;
+  tile::Pipeline<C.tiling.bias_stages> biases;
 };
 
 /// The last work that it passes on is one that does not exist.
@@ -52,8 +62,9 @@ TW_INLINE void schedule_work(const MappedArguments& maps, Channels<C> channels) 
   const Schedule& schedule = arguments.schedule;
   unsigned count = 0;
   TW_ROLLED
-  for (unsigned index = blockIdx.x;;) {
+  for (unsigned index = blockIdx.x, round = 1;; ++round) {
     const Work work = index < schedule.count ? locate<C>(arguments, index) : Work{};
+    if (round == 1) channels.open();  // They were being set up meanwhile.
     if (work.exists() || index >= schedule.count) {
       if (tile::elect_lane()) {
         channels.messages.works[count % Messages::count] = work;
@@ -74,8 +85,11 @@ TW_INLINE void schedule_work(const MappedArguments& maps, Channels<C> channels) 
       // Work is drawn only as the last runs out, so that it goes to whoever is free.
       channels.works.wait_until_free();
       if (tile::lane_index() == 0) index = atomicAdd(schedule.taken, 1U);
+      index = __shfl_sync(tile::all_lanes, index, 0) + gridDim.x;
+    } else {
+      // Dealing back and forth evens out work that gets ever lighter.
+      index = round * gridDim.x + (round % 2 == 0 ? blockIdx.x : gridDim.x - 1 - blockIdx.x);
     }
-    index = __shfl_sync(tile::all_lanes, index, 0) + gridDim.x;
   }
 }
 
@@ -97,14 +111,28 @@ TW_INLINE void fetch_step(const MappedArguments& maps, const tile::TensorMap& ma
   }
 }
 
-/// Streams the values, or else the keys. The steps go with the keys, and end with one that does not exist.
-template <Config C, bool Keys>
+template <Config C>
+TW_INLINE void fetch_biases(const MappedArguments& maps, const Work& work, int key,
+                            const Channels<C>& channels) {
+  const Array& mask = maps.plain.mask;
+  const Row row = row_of(maps.plain, work, 0);
+  if (tile::elect_lane()) {
+    tile::copy_async(BiasTile<C>{channels.bias_tile()}, 0, maps.bias_map,
+                     {along(mask.head, row.head), row.query, along(mask.batch, work.batch)},
+                     channels.biases.acquire(BiasTile<C>::bytes), key);
+  }
+}
+
+enum class Stream : unsigned char { keys, values, biases };
+
+/// The steps go with the keys, and end with one that does not exist.
+template <Config C, Stream What>
 TW_INLINE void stream(const MappedArguments& maps, Channels<C> channels) {
   const Arguments& arguments = maps.plain;
-  auto& pipeline = Keys ? channels.keys : channels.values;
+  constexpr bool has_steps = What == Stream::keys;
   unsigned announced = 0;
   const auto announce = [&](Step step) {
-    pipeline.wait_until_free();
+    channels.keys.wait_until_free();
     if (tile::lane_index() == 0) channels.messages.steps[announced % Messages::count] = step;
     ++announced;
     __syncwarp();
@@ -123,28 +151,32 @@ TW_INLINE void stream(const MappedArguments& maps, Channels<C> channels) {
     TW_ROLLED
     while (step.is(Step::exists)) {
       const Step next = steps.next();
-      if (holds_work && (!Keys || !steps.has_more())) {
+      if (holds_work && (!has_steps || !steps.has_more())) {
         channels.works.release(0);
         holds_work = false;
       }
-      if constexpr (Keys) {
+      if constexpr (has_steps) {
         const bool has_spare_rows = C.paged || work.key_offset + work.length < arguments.keys;
         if (has_spare_rows && step.key + C.tiling.keys > work.length) step.flags |= Step::overhangs;
         if (!next.is(Step::exists)) step.flags |= Step::last;
         announce(step);
-        fetch_step<C>(maps, maps.k_map, arguments.k, work, step.key, pipeline,
-                      channels.stages.keys(pipeline.stage()));
-      } else {
-        fetch_step<C>(maps, maps.v_map, arguments.v, work, step.key, pipeline,
-                      channels.stages.values(pipeline.stage()));
+        fetch_step<C>(maps, maps.k_map, arguments.k, work, step.key, channels.keys,
+                      channels.stages.keys(channels.keys.stage()));
+        channels.keys.advance();
+      } else if constexpr (What == Stream::values) {
+        fetch_step<C>(maps, maps.v_map, arguments.v, work, step.key, channels.values,
+                      channels.stages.values(channels.values.stage()));
+        channels.values.advance();
+      } else if (step.is(Step::biased)) {
+        fetch_biases<C>(maps, work, step.key, channels);
+        channels.biases.advance();
       }
-      pipeline.advance();
       step = next;
     }
   }
-  if constexpr (Keys) {
+  if constexpr (has_steps) {
     announce({0, Step::first});
-    if (tile::elect_lane()) pipeline.acquire(0);
+    if (tile::elect_lane()) channels.keys.acquire(0);
   }
 }
 

@@ -59,7 +59,7 @@ TW_INLINE void repair(const Arguments& arguments, const Work& work, Row row) {
     const int column = first_column + i * lanes;
     if (column >= work.column + C.tiling.value_columns) break;
     if (is_split(arguments)) {
-      partial_row(arguments, partial_index(arguments, work, row))[column] = sums[i] * factor;
+      partial_of<C>(arguments, work, row).results[column - work.column] = sums[i] * factor;
     } else {
       write_run<C>(arguments.out, row_address(arguments.out, work, row), column,
                    tile::convert<Element<C.type>>(sums[i] * factor));

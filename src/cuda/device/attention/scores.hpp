@@ -17,6 +17,24 @@ TW_INLINE float scaled(const Arguments& arguments, float product) {
   }
 }
 
+/// A bias of -infinity leaves a NaN as it is, and its row to the repair.
+template <Config C>
+TW_INLINE float biased(const Arguments& arguments, float product, float bias) {
+  return C.has_softcap ? scaled<C>(arguments, product) + bias : __fmaf_rn(product, arguments.scale, bias);
+}
+
+/// Each lane of a warp's rows asks for a quarter of its biases in the step at `key`.
+template <Config C>
+TW_INLINE void prefetch_biases(const Arguments& arguments, const Work& work, int first_row, int key) {
+  using Rows = tile::RowValues<float, C.tiling.warp_rows()>;
+  const int own = min(key + tile::lane_index() % 4 * (C.tiling.keys / 4), arguments.keys - 1);
+  TW_UNROLL
+  for (int index = 0; index < Rows::count; ++index) {
+    const Row row = row_of(arguments, work, first_row + Rows::row(index));
+    tile::ptx::prefetch(row_address(arguments.mask, work, row) + own * arguments.mask.column);
+  }
+}
+
 /// Makes the scores of a warp's rows for one step. It is made before their products are ready, so that it can
 /// find the hidden ones meanwhile.
 template <Config C>
@@ -54,12 +72,21 @@ class Scorer {
     }
   }
 
-  /// Follows `find_hidden`. Hidden scores become -infinity, whatever they were.
-  TW_INLINE void apply(Scores<C>& scores) const {
-    if constexpr (C.scales_first)
+  /// Follows `find_hidden`. Hidden scores become -infinity, whatever they were. `add_biases()` takes the
+  /// place of scaling in a step that has them.
+  template <class AddBiases>
+  TW_INLINE void apply(Scores<C>& scores, const AddBiases& add_biases) const {
+    if (C.has_bias() && step_.is(Step::biased)) {
+      add_biases();
+    } else if constexpr (C.scales_first) {
       scores = tile::map([&](float x) { return scaled<C>(arguments_, x); }, scores);
-    if (C.has_bias() && step_.is(Step::biased)) add_biases(scores);
+    }
     if (step_.is(Step::masked | Step::cut)) hide(scores);
+  }
+
+  /// With biases from global memory.
+  TW_INLINE void apply(Scores<C>& scores) const {
+    apply(scores, [&] { read_biases(scores); });
   }
 
  private:
@@ -85,7 +112,7 @@ class Scorer {
     }
   }
 
-  TW_INLINE void add_biases(Scores<C>& scores) const {
+  TW_INLINE void read_biases(Scores<C>& scores) const {
     using Pair = tile::Pair<Element<C.mask_type>>;
     const Array& mask = arguments_.mask;
     const int last = arguments_.keys - 1;
@@ -93,20 +120,18 @@ class Scorer {
       TW_UNROLL
       for (int index = 0; index < Words::count; ++index) {
         const char* entries = row_address(mask, work_, row(index));
-        // Each lane of the row asks for a quarter of the next step's.
-        const int next = step_.key + C.tiling.keys + quad_lane() * (C.tiling.keys / 4);
-        tile::ptx::prefetch(entries + min(next, last) * mask.column);
         TW_UNROLL
         for (int eighth = 0; eighth < eighths; ++eighth) {
           const tile::Pair<float> biases = read_pair(entries, step_.key + 2 * quad_lane(), 8 * eighth);
           TW_UNROLL
           for (int side = 0; side < 2; ++side) {
             float& score = tile::pair_in_row(scores, index, eighth).values[side];
-            score = biases[side] == minus_infinity ? minus_infinity : score + biases[side];
+            score = biased<C>(arguments_, score, biases[side]);
           }
         }
       }
     };
+    prefetch_biases<C>(arguments_, work_, first_row_, step_.key + C.tiling.keys);
     const long long bits = reinterpret_cast<long long>(mask.data) | mask.batch | mask.head | mask.row;
     if (mask.column == sizeof(Pair) / 2 && bits % sizeof(Pair) == 0 &&
         step_.key + C.tiling.keys - 1 <= last) {

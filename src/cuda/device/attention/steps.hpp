@@ -31,7 +31,8 @@ class Steps {
       : left_(work.keys),
         open_{window_of(arguments, work, row_of(arguments, work, C.tiling.rows - 1).query).begin,
               window_of(arguments, work, row_of(arguments, work, 0).query).end},
-        surveyed_(arguments.survey.flags + work.surveyed) {}
+        is_surveyed_(C.has_mask && (!C.has_bias() || arguments.survey.flags != nullptr)),
+        surveyed_(is_surveyed_ ? arguments.survey.flags + work.surveyed : nullptr) {}
 
   /// After the last, it gives steps that do not exist.
   TW_INLINE Step next() {
@@ -48,7 +49,8 @@ class Steps {
   static constexpr int width = C.tiling.keys;
 
   TW_INLINE unsigned peek() {
-    return C.has_mask ? skip_hidden() : left_.begin < left_.end ? unsigned{Step::exists} : 0;
+    if (is_surveyed_) return skip_hidden();
+    return left_.begin < left_.end ? Step::exists | (C.has_mask ? Step::biased : 0U) : 0;
   }
 
   /// Each lane holds the flags of one step, so a read serves 32 of them.
@@ -72,6 +74,7 @@ class Steps {
 
   KeyRange left_;
   KeyRange open_;  ///< What every row's window holds.
+  bool is_surveyed_;
   const unsigned char* surveyed_;
   int held_from_ = -tile::warp_lanes;
   unsigned held_ = 0;

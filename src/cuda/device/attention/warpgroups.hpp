@@ -47,6 +47,20 @@ TW_INLINE bool stage_results(const MappedArguments& maps, const Work& work, int 
 }
 
 template <Config C>
+TW_INLINE void add_streamed_biases(const Arguments& arguments, Channels<C>& channels, int first_row,
+                                   Scores<C>& scores) {
+  constexpr int rows = C.tiling.warp_rows();
+  const auto own = BiasTile<C>{channels.bias_tile()}.template part<rows, C.tiling.keys>(first_row, 0);
+  channels.biases.wait();
+  Scores<C> biases;
+  tile::load(biases, own);
+  scores = tile::map([&](float product, float bias) { return biased<C>(arguments, product, bias); }, scores,
+                     biases);
+  channels.biases.release(channels.biases.stage());
+  channels.biases.advance();
+}
+
+template <Config C>
 TW_INLINE void consume(const MappedArguments& maps, Channels<C> channels, int warp) {
   constexpr AttentionTiling tiling = C.tiling;
   const Arguments& arguments = maps.plain;
@@ -80,45 +94,57 @@ TW_INLINE void consume(const MappedArguments& maps, Channels<C> channels, int wa
       clear_rows(stages.values(values.stage()), previous_work.length - previous.key);
     }
 
-    // The products before the first step and after the last read tiles that mean nothing, and are not used.
-    Scores<C> scores;
-    turns.take();
-    Warpgroup::begin(scores);
-    Warpgroup::multiply_add(
-        scores, stages.queries(queries.stage()).template part<64, tiling.key_columns>(64 * warpgroup, 0),
-        tile::transposed(unpadded<tiling.key_columns>(stages.keys(keys.stage()))), false);
-    Warpgroup::commit();
-    if (previous.is(Step::exists)) values.wait();
-    Warpgroup::begin(sums, weights);
-    Warpgroup::multiply_add(sums, weights, unpadded<tiling.value_columns>(stages.values(values.stage())));
-    Warpgroup::commit();
-    turns.pass();
-
-    scorer.find_hidden();
-    Warpgroup::wait<1>(scores);
-    keys.release(keys.stage());
-    keys.advance();
-    if (step.is(Step::last)) {
-      queries.release(queries.stage());
-      queries.advance();
-    }
+    const auto start_sums = [&] {
+      if (previous.is(Step::exists)) values.wait();
+      Warpgroup::begin(sums, weights);
+      Warpgroup::multiply_add(sums, weights, unpadded<tiling.value_columns>(stages.values(values.stage())));
+      Warpgroup::commit();
+      turns.pass();
+    };
     const Softmax<C> finished = softmax;
-    if (step.is(Step::first)) softmax = {};
-    scorer.apply(scores);
-    // After the first step the peaks seldom rise, so it is cheaper to notice that in the weights than to look
-    // for the highest scores. Biases often climb along the keys.
-    bool is_raised = C.has_bias() || step.is(Step::first);
     typename Softmax<C>::Rescaling rescaling{};
-    if (is_raised) rescaling = softmax.raise(scores, arguments.scale);
+    turns.take();
+    if (step.is(Step::exists)) {
+      Scores<C> scores;
+      Warpgroup::begin(scores);
+      Warpgroup::multiply_add(
+          scores, stages.queries(queries.stage()).template part<64, tiling.key_columns>(64 * warpgroup, 0),
+          tile::transposed(unpadded<tiling.key_columns>(stages.keys(keys.stage()))), false);
+      Warpgroup::commit();
+      // Before the first step these sums mean nothing. A branch around them would serialise all products.
+      start_sums();
 
-    Warpgroup::wait(sums, weights);
-    if (previous.is(Step::exists)) {
-      values.release(values.stage());
-      values.advance();
+      scorer.find_hidden();
+      Warpgroup::wait<1>(scores);
+      keys.release(keys.stage());
+      keys.advance();
+      if (step.is(Step::last)) {
+        queries.release(queries.stage());
+        queries.advance();
+      }
+      if (step.is(Step::first)) softmax = {};
+      if constexpr (Channels<C>::streams_biases) {
+        scorer.apply(scores, [&] { add_streamed_biases<C>(arguments, channels, first_row, scores); });
+      } else {
+        scorer.apply(scores);
+      }
+      // After the first step the peaks seldom rise, so it is cheaper to notice that in the weights than to
+      // look for the highest scores. Biases often climb along the keys.
+      bool is_raised = C.has_bias() || step.is(Step::first);
+      if (is_raised) rescaling = softmax.raise(scores, arguments.scale);
+
+      Warpgroup::wait(sums, weights);
+      if (previous.is(Step::exists)) {
+        values.release(values.stage());
+        values.advance();
+      }
+      TW_ROLLED
+      for (; !softmax.weigh(weights, scores, arguments.scale, is_raised); is_raised = true)
+        rescaling = softmax.raise(scores, arguments.scale);
+    } else {
+      start_sums();
+      Warpgroup::wait(sums, weights);
     }
-    TW_ROLLED
-    for (; !softmax.weigh(weights, scores, arguments.scale, is_raised); is_raised = true)
-      rescaling = softmax.raise(scores, arguments.scale);
     if (step.is(Step::first)) {
       const auto stage = [&](const Sums<C>& results) {
         return stage_results<C>(maps, previous_work, first_row, channels.staging, results);
@@ -139,10 +165,12 @@ TW_INLINE void consume(const MappedArguments& maps, Channels<C> channels, int wa
 template <Config C>
 TW_INLINE void warpgroups(const MappedArguments& arguments) {
   const int warp = tile::warp_index();
-  if (warp == C.tiling.warps && tile::elect_lane()) {
+  if (warp == C.tiling.warps + 1 && tile::elect_lane()) {
     tile::prefetch(arguments.k_map);
     tile::prefetch(arguments.q_map);
     tile::prefetch(arguments.v_map);
+    if (Channels<C>::streams_biases) tile::prefetch(arguments.bias_map);
+    if (arguments.has_out_map) tile::prefetch(arguments.out_map);
   }
   const Channels<C> channels{tile::SharedArena(shared_memory())};
   take_turn_in_stream();
@@ -151,11 +179,16 @@ TW_INLINE void warpgroups(const MappedArguments& arguments) {
   constexpr int kept = groups == 2 ? 40 : 32;
   if (warp >= C.tiling.warps) {
     Warpgroup::shrink_registers<kept>();
-    if (warp == C.tiling.warps) schedule_work<C>(arguments, channels);
-    if (warp == C.tiling.warps + 1) stream<C, true>(arguments, channels);
-    if (warp == C.tiling.warps + 2) stream<C, false>(arguments, channels);
+    if (warp == C.tiling.warps) return schedule_work<C>(arguments, channels);
+    channels.open();
+    if (warp == C.tiling.warps + 1) stream<C, Stream::keys>(arguments, channels);
+    if (warp == C.tiling.warps + 2) stream<C, Stream::values>(arguments, channels);
+    if constexpr (Channels<C>::streams_biases) {
+      if (warp == C.tiling.warps + 3) stream<C, Stream::biases>(arguments, channels);
+    }
   } else {
     Warpgroup::grow_registers<((groups == 2 ? 504 : 512) - kept) / groups>();
+    channels.open();
     consume<C>(arguments, channels, warp);
   }
 }

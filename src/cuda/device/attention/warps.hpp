@@ -4,8 +4,8 @@
 
 #include "cuda/device/attention/epilogue.hpp"
 #include "cuda/device/attention/fetch.hpp"
+#include "cuda/device/attention/join.hpp"
 #include "cuda/device/attention/products.hpp"
-#include "cuda/device/block.hpp"
 #include "cuda/device/sequence.hpp"
 
 namespace tilewave::attention_kernel {
@@ -23,7 +23,7 @@ class Loader {
     };
     fetch<C, C.q, C.tiling.key_columns>(
         stages_.queries(0),
-        SourceRows<false, decltype(address)>{arguments_.q, address, work_.rows - work_.row, C.key_dim});
+        SourceRows<1, false, decltype(address)>{arguments_.q, address, work_.rows - work_.row, C.key_dim});
   }
 
   TW_INLINE void fetch_keys(Step step, int stage) const {
@@ -38,6 +38,10 @@ class Loader {
   /// Waits for the oldest copy, and until the whole team is done with the tile that it used before.
   static TW_INLINE void wait() {
     tile::wait_for_copies<2 * (C.tiling.stages - 1)>();
+    synchronize();
+  }
+
+  static TW_INLINE void synchronize() {
     if constexpr (C.tiling.warps == 1) {
       __syncwarp();
     } else {
@@ -52,8 +56,9 @@ class Loader {
       const auto address = [&](int row) {
         return key_address<C>(arguments_, array, work_, step.key + row) + column * array.column;
       };
-      fetch<C, How, Columns>(target, SourceRows<!C.paged, decltype(address)>{
-                                         array, address, work_.keys.end - step.key, dim - column});
+      fetch<C, How, Columns>(target,
+                             SourceRows<C.paged ? C.page_rows : Shared::rows, true, decltype(address)>{
+                                 array, address, work_.keys.end - step.key, dim - column});
     }
     tile::commit_copies();
   }
@@ -68,20 +73,19 @@ TW_INLINE void warps(const Arguments& arguments) {
   constexpr AttentionTiling tiling = C.tiling;
   constexpr int depth = tiling.stages;
   const int warp = tile::warp_index();
-  const int team = tiling.teams > 1 ? warp : 0;
+  const int team = tiling.warps == 1 ? warp : 0;
   const int first_row = tiling.warps > 1 ? warp * tiling.warp_rows() : 0;
-  const unsigned index = blockIdx.x * tiling.teams + team;
+  const unsigned index = blockIdx.x * arguments.schedule.teams + team;
   take_turn_in_stream();
   if (index >= arguments.schedule.count) return;
   const Work work = locate<C>(arguments, index);
   if (!work.exists()) return;
 
-  tile::SharedArena arena(shared_memory());
   // What the main loop seldom needs waits here, to spare registers.
-  Work& kept = static_cast<Work*>(tile::ptx::shared_pointer(arena.take_bytes(8 * sizeof(Work), 16)))[warp];
+  Work& kept = reinterpret_cast<Work*>(shared_memory())[warp];
   if (tile::lane_index() == 0) kept = work;
   __syncwarp();
-  const Stages<C> stages(arena.take_bytes(0) + team * Stages<C>::bytes(arguments.schedule.stages));
+  const Stages<C> stages(team_memory(arguments, team));
   const Loader<C> loader(arguments, kept, stages);
   Steps<C> steps(arguments, work);
   Step coming[depth];
@@ -92,6 +96,8 @@ TW_INLINE void warps(const Arguments& arguments) {
     loader.fetch_keys(coming[stage], stage);
     if (stage + 1 < depth) loader.fetch_values(coming[stage], stage);
   }
+  if (C.has_bias() && coming[0].is(Step::biased))
+    prefetch_biases<C>(arguments, kept, first_row, coming[0].key);
 
   const auto queries = stages.queries(0).template part<tiling.warp_rows(), tiling.key_columns>(first_row, 0);
   Softmax<C> softmax;
@@ -118,7 +124,9 @@ TW_INLINE void warps(const Arguments& arguments) {
     softmax.weigh(weights, scores, arguments.scale, true);
     add_product(sums, weights, unpadded<tiling.value_columns>(stages.values(stage)));
   }
+  if (is_joined<C>(arguments)) loader.synchronize();
   write_results<C>(arguments, kept, first_row, softmax, sums, [](const Sums<C>&) { return false; });
+  if (is_joined<C>(arguments)) join_teams<C>(arguments, kept, warp - team);
 }
 
 }  // namespace tilewave::attention_kernel

@@ -136,23 +136,33 @@ TW_INLINE KeyRange keys_of(const Arguments& arguments, const Work& work) {
   return {min(start(work.split), end), min(start(work.split + 1), end)};
 }
 
+/// Spreads a warp's lanes over a sequence's page numbers, which then arrive together with its length.
+TW_INLINE void prefetch_pages(const Arguments& arguments, const Work& work) {
+  if (arguments.keys == 0) return;
+  const Array& table = arguments.page_table;
+  const unsigned key = (arguments.keys - 1U) / (tile::warp_lanes - 1) * tile::lane_index();
+  tile::ptx::prefetch(table.data + work.batch * table.batch + arguments.page_size.divide(key) * table.column);
+}
+
 /// All the lanes of a warp call it, and get the same.
 template <Config C>
 TW_INLINE Work locate(const Arguments& arguments, unsigned index) {
   const Schedule& schedule = arguments.schedule;
   Work work{};
+  const int member = C.tiling.uses_warpgroups() ? 0 : schedule.joined.split(index);
   unsigned rest = schedule.section_works.split(index);
   unsigned unit =
       index * static_cast<unsigned>(schedule.section_units.value()) + schedule.section_units.split(rest);
   if (unit >= schedule.units) return work;
   work.column = rest % C.value_parts() * C.tiling.value_columns;
   rest /= C.value_parts();
-  work.split = schedule.splits.split(rest);
+  work.split = schedule.merged.split(rest) * static_cast<int>(schedule.joined.value()) + member;
   int row_tile = schedule.row_tiles - 1 - rest;
 
   const auto heads = static_cast<int>(schedule.tile_heads.value());
-  const int head_unit = schedule.sequence_units.split(unit);
-  work.batch = unit;
+  const unsigned inner = schedule.inner_units.split(unit);
+  const int head_unit = schedule.heads_first ? inner : unit;
+  work.batch = schedule.heads_first ? unit : inner;
   work.head = head_unit * heads;
   work.kv_head = schedule.group.divide(static_cast<unsigned>(work.head));
   work.has_sink = arguments.sinks.data != nullptr && work.split == 0;
@@ -160,6 +170,7 @@ TW_INLINE Work locate(const Arguments& arguments, unsigned index) {
     row_tile = find_sequence<C>(arguments, row_tile, work);
   } else {
     work.rows = arguments.queries * heads;
+    if constexpr (C.paged) prefetch_pages(arguments, work);
     work.length = arguments.kv_lengths.data == nullptr
                       ? arguments.keys
                       : read_index<C>(arguments.kv_lengths, arguments.keys, work.batch);

@@ -61,38 +61,45 @@ attention_kernel::MappedArguments with_tensor_maps(const attention_kernel::Argum
                ? TensorAxis{1, 16, box}
                : TensorAxis{static_cast<std::uint64_t>(extent), static_cast<std::uint64_t>(stride), box};
   };
-  const auto map = [&](const attention_kernel::Array& array, int dim,
+  const auto head = [&](int dim) {
+    return TensorRows{2, static_cast<std::uint64_t>(dim),
+                      std::gcd(plan.tiling.pitch(round_up(dim, 16), 2), 128)};
+  };
+  const int bias_size = plan.tiling.bias_size;
+  const TensorRows biases{bias_size, static_cast<std::uint64_t>(problem.keys),
+                          std::gcd(plan.tiling.keys * bias_size, 128)};
+  const auto map = [&](const attention_kernel::Array& array, TensorRows columns,
                        std::initializer_list<TensorAxis> axes) {
-    const int pitch = AttentionTiling::pitch(round_up(dim, 16), 2);
-    return make_tensor_map(array.data, {2, static_cast<std::uint64_t>(dim), std::gcd(pitch, 128)}, axes,
-                           device);
+    return make_tensor_map(array.data, columns, axes, device);
   };
   const bool is_paged = problem.form == Form::paged;
   const int box_keys =
       is_paged ? static_cast<int>(std::gcd(problem.page_size, plan.tiling.keys)) : plan.tiling.keys;
   const auto by_keys = [&](const attention_kernel::Array& array, int dim) {
     return map(
-        array, dim,
+        array, head(dim),
         {axis(is_paged ? problem.page_size : problem.keys, array.row, box_keys),
          axis(problem.kv_heads, array.head), axis(is_paged ? arguments.pages : problem.batch, array.batch)});
   };
-  const auto by_queries = [&](const attention_kernel::Array& array, int dim, int rows) {
+  const auto by_queries = [&](const attention_kernel::Array& array, TensorRows columns, int rows) {
     const int heads = std::min(plan.tile_heads, rows);
-    return map(array, dim,
+    return map(array, columns,
                {axis(problem.heads, array.head, heads), axis(problem.queries, array.row, rows / heads),
                 axis(problem.batch, array.batch)});
   };
   const bool has_out_map =
-      plan.tiling.staged && plan.splits == 1 &&
-      suits_tensor_copies(problem.out, alignment_of(reinterpret_cast<std::uintptr_t>(arguments.out.data)));
-  return {.q_map = by_queries(arguments.q, problem.key_dim, plan.tiling.rows),
-          .k_map = by_keys(arguments.k, problem.key_dim),
-          .v_map = by_keys(arguments.v, problem.value_dim),
-          .out_map = has_out_map ? by_queries(arguments.out, problem.value_dim, plan.tiling.warp_rows())
-                                 : tile::TensorMap{},
-          .has_out_map = has_out_map,
-          .box_keys = box_keys,
-          .plain = arguments};
+      plan.tiling.staged && plan.split.count() == 1 &&
+      suits_tensor_copies(problem.out, 2, alignment_of(reinterpret_cast<std::uintptr_t>(arguments.out.data)));
+  return {
+      .q_map = by_queries(arguments.q, head(problem.key_dim), plan.tiling.rows),
+      .k_map = by_keys(arguments.k, problem.key_dim),
+      .v_map = by_keys(arguments.v, problem.value_dim),
+      .out_map = has_out_map ? by_queries(arguments.out, head(problem.value_dim), plan.tiling.warp_rows())
+                             : tile::TensorMap{},
+      .bias_map = bias_size > 0 ? by_queries(arguments.mask, biases, plan.tiling.rows) : tile::TensorMap{},
+      .has_out_map = has_out_map,
+      .box_keys = box_keys,
+      .plain = arguments};
 }
 
 /// The addresses from sequence `first` of a batch on.
@@ -146,20 +153,20 @@ class GpuExecutor final : public Executor {
               const Context& context) const {
     const AttentionTiling& tiling = plan.tiling;
     const AttentionProgram program(problem, plan, addresses);
-    // Few queries are split once their keys have grown, and nothing should be compiled then.
+    // Few queries are split and surveyed once their keys have grown, and nothing should be compiled then.
+    const bool surveys = program.survey_blocks() > 0;
     const Needs needs{.config = config_of(problem, plan, addresses),
-                      .surveys = program.survey_blocks() > 0,
+                      .surveys = surveys || (problem.mask_type && problem.queries <= 16),
                       .merges = program.merge_blocks() > 0 || problem.queries <= 16};
     const auto kernels = kernels_.get(needs, [&] { return std::make_shared<Kernels>(needs, device_); });
     const Workspace workspace(program.workspace_bytes(), Device::cuda(device_), context, pool_allocator());
     const attention_kernel::Arguments arguments = program.arguments(workspace.data());
 
-    if (needs.surveys)
+    if (surveys)
       kernels->survey->launch({program.survey_blocks(), attention_kernel::survey_threads}, &arguments,
                               context.stream);
-    const LaunchShape shape{plan.blocks, tiling.threads(),
-                            tiling.shared_bytes(size_of(problem.type), plan.stages),
-                            needs.surveys && starts_early_};
+    const LaunchShape shape{plan.blocks, tiling.threads(plan.teams), plan.shared_bytes(),
+                            surveys && starts_early_, plan.split.blocks};
     if (tiling.uses_warpgroups()) {
       const auto mapped = with_tensor_maps(arguments, problem, plan, device_);
       kernels->attention->launch(shape, &mapped, context.stream);

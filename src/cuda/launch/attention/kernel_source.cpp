@@ -18,8 +18,8 @@ std::string literal(AttentionMethod method) { return text("AttentionMethod::", f
 std::string literal(const AttentionTiling& value) {
   return aggregate("AttentionTiling",
                    {TW_FIELD(method), TW_FIELD(rows), TW_FIELD(keys), TW_FIELD(key_columns),
-                    TW_FIELD(value_columns), TW_FIELD(warps), TW_FIELD(teams), TW_FIELD(stages),
-                    TW_FIELD(query_stages), TW_FIELD(resident), TW_FIELD(staged)});
+                    TW_FIELD(value_columns), TW_FIELD(warps), TW_FIELD(stages), TW_FIELD(query_stages),
+                    TW_FIELD(resident), TW_FIELD(staged), TW_FIELD(panel_bytes), TW_FIELD(bias_size)});
 }
 
 std::string literal(const attention_kernel::Access& value) {
@@ -28,9 +28,9 @@ std::string literal(const attention_kernel::Access& value) {
 
 std::string literal(const Config& value) {
   return aggregate("Config", {TW_FIELD(tiling), TW_FIELD(type), TW_FIELD(key_dim), TW_FIELD(value_dim),
-                              TW_FIELD(packed), TW_FIELD(paged), TW_FIELD(has_mask), TW_FIELD(mask_type),
-                              TW_FIELD(has_softcap), TW_FIELD(scales_first), TW_FIELD(misaligned),
-                              TW_FIELD(q), TW_FIELD(k), TW_FIELD(v), TW_FIELD(out)});
+                              TW_FIELD(packed), TW_FIELD(paged), TW_FIELD(page_rows), TW_FIELD(has_mask),
+                              TW_FIELD(mask_type), TW_FIELD(has_softcap), TW_FIELD(scales_first),
+                              TW_FIELD(misaligned), TW_FIELD(q), TW_FIELD(k), TW_FIELD(v), TW_FIELD(out)});
 }
 
 KernelSource source_of(const char* function, const Config& config, int threads, int resident,
@@ -44,7 +44,7 @@ KernelSource source_of(const char* function, const Config& config, int threads, 
 
 KernelSource attention_source(const Config& config) {
   const AttentionTiling& tiling = config.tiling;
-  return source_of(function_of(tiling.method), config, tiling.threads(), tiling.resident,
+  return source_of(function_of(tiling.method), config, tiling.threads(tiling.most_teams()), tiling.resident,
                    tiling.uses_warpgroups() ? "MappedArguments" : "Arguments");
 }
 

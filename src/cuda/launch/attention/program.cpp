@@ -49,15 +49,24 @@ Array array_of(const void* address, const std::optional<Table>& table) {
   return array;
 }
 
+/// The runs of columns that a warp adds up at once, if so many lanes are to share out the splits of each.
+Divisor width_for(int ways) { return Divisor(32 / std::min(std::bit_ceil<unsigned>(ways), 32U)); }
+
 Schedule schedule_of(const Problem& problem, const GpuPlan& plan) {
+  const KeySplit& split = plan.split;
   return {.count = static_cast<unsigned>(plan.works),
           .units = static_cast<unsigned>(plan.units),
           .row_tiles = static_cast<int>(plan.row_tiles),
-          .stages = plan.stages,
-          .section_works = Divisor(plan.works / ceil_div(plan.units, plan.section_units)),
+          .teams = plan.teams,
+          .team_bytes = static_cast<unsigned>(plan.team_bytes),
+          .heads_first = plan.heads_first,
+          .section_works = Divisor(plan.works / split.joined() / ceil_div(plan.units, plan.section_units)),
           .section_units = Divisor(plan.section_units),
-          .sequence_units = Divisor(problem.heads / plan.tile_heads),
-          .splits = Divisor(plan.splits),
+          .inner_units = Divisor(plan.heads_first ? problem.heads / plan.tile_heads : problem.batch),
+          .splits = Divisor(split.count()),
+          .joined = Divisor(split.joined()),
+          .merged = Divisor(split.merged),
+          .join_width = width_for(plan.tiling.warps == 1 ? split.blocks : 1),
           .tile_heads = Divisor(plan.tile_heads),
           .group = Divisor(problem.group())};
 }
@@ -65,7 +74,8 @@ Schedule schedule_of(const Problem& problem, const GpuPlan& plan) {
 }  // namespace
 
 Alignments alignments_of(const AttentionAddresses& addresses) {
-  return {row_alignment(addresses.q, {}), row_alignment(addresses.k, {}), row_alignment(addresses.v, {})};
+  return {row_alignment(addresses.q, {}), row_alignment(addresses.k, {}), row_alignment(addresses.v, {}),
+          row_alignment(addresses.mask, {})};
 }
 
 Config config_of(const Problem& problem, const GpuPlan& plan, const AttentionAddresses& addresses) {
@@ -76,6 +86,7 @@ Config config_of(const Problem& problem, const GpuPlan& plan, const AttentionAdd
                 .value_dim = problem.value_dim,
                 .packed = problem.form == Form::packed,
                 .paged = problem.form == Form::paged,
+                .page_rows = problem.form == Form::paged && problem.page_size % 16 == 0 ? 16 : 1,
                 .has_mask = problem.mask_type.has_value(),
                 .mask_type = problem.mask_type.value_or(DType::boolean),
                 .has_softcap = problem.has_softcap,
@@ -117,8 +128,8 @@ AttentionProgram::AttentionProgram(const Problem& problem, const GpuPlan& plan,
                  .schedule = schedule_of(problem, plan)},
       draws_work_(plan.draws_work) {
   if (draws_work_) reserve(sizeof(unsigned));
-  if (problem.mask_type) plan_survey(problem, plan);
-  if (plan.splits > 1) plan_merge(problem, plan);
+  if (plan.surveys) plan_survey(problem, plan);
+  if (plan.split.merged > 1) plan_merge(problem, plan);
 }
 
 std::size_t AttentionProgram::reserve(std::size_t bytes) {
@@ -143,17 +154,16 @@ void AttentionProgram::plan_merge(const Problem& problem, const GpuPlan& plan) {
   const bool is_packed = problem.form == Form::packed;
   const std::int64_t rows = (is_packed ? 1 : problem.batch) * problem.heads * problem.queries;
   const int pitch = round_up(problem.value_dim, plan.tiling.value_columns);
-  const unsigned ways = std::min(std::bit_ceil<unsigned>(ceil_div(plan.splits, merge_splits)), 32U);
   const int column_runs = ceil_div(problem.value_dim, merge_columns);
   arguments_.partials = {.pitch = pitch,
-                         .count = static_cast<unsigned>(rows * column_runs * ways),
+                         .count = static_cast<unsigned>(rows * column_runs),
                          .batch_heads = is_packed ? 0 : static_cast<unsigned>(problem.heads),
-                         .ways = Divisor(ways),
+                         .width = width_for(ceil_div(plan.split.merged, merge_splits)),
                          .column_runs = Divisor(column_runs),
                          .queries = Divisor(problem.queries),
                          .heads = Divisor(problem.heads)};
-  rows_ = reserve(rows * plan.splits * pitch * sizeof(float));
-  denominators_ = reserve(rows * plan.splits * sizeof(Denominator));
+  rows_ = reserve(rows * plan.split.merged * pitch * sizeof(float));
+  denominators_ = reserve(rows * plan.split.merged * sizeof(Denominator));
 }
 
 std::int64_t AttentionProgram::survey_blocks() const {
@@ -161,14 +171,18 @@ std::int64_t AttentionProgram::survey_blocks() const {
 }
 
 std::int64_t AttentionProgram::merge_blocks() const {
-  return ceil_div<std::int64_t>(arguments_.partials.count, merge_threads);
+  const Partials& partials = arguments_.partials;
+  return static_cast<std::int64_t>(
+      ceil_div<std::uint64_t>(partials.count, partials.width.value() * (merge_threads / 32)));
 }
 
 Arguments AttentionProgram::arguments(std::byte* workspace) const {
   Arguments arguments = arguments_;
   if (draws_work_) arguments.schedule.taken = reinterpret_cast<unsigned*>(workspace);
-  arguments.survey.flags = reinterpret_cast<unsigned char*>(workspace + flags_);
-  arguments.survey.bits = reinterpret_cast<unsigned*>(workspace + bits_);
+  if (arguments.survey.steps > 0) {
+    arguments.survey.flags = reinterpret_cast<unsigned char*>(workspace + flags_);
+    arguments.survey.bits = reinterpret_cast<unsigned*>(workspace + bits_);
+  }
   if (merge_blocks() > 0) {
     arguments.partials.rows = reinterpret_cast<float*>(workspace + rows_);
     arguments.partials.denominators = reinterpret_cast<Denominator*>(workspace + denominators_);
