@@ -9,8 +9,8 @@ namespace tilewave {
 enum class MatmulMethod : unsigned char {
   warpgroups,  ///< Persistent blocks, in which tensor copies feed wgmma. sm_90 only.
   warps,       ///< A block for each tile, in which asynchronous copies feed mma.sync.
-  fragments,   ///< A warp for each tile, which loads straight into registers. For small matrices.
-  scalars,     ///< A block for each tile, without tensor cores. For float64.
+  fragments,   ///< A few warps for each tile, which load straight into registers. For small and skinny
+               ///< products.
   dots,        ///< A few lanes for each short run of results. For vectors and tiny matrices.
 };
 
@@ -28,10 +28,18 @@ struct MatmulTiling {
   int threads;
   int resident = 1;  ///< The blocks that share a multiprocessor's registers.
   int stages = 1;    ///< The steps whose loads are in flight together.
-  int across = 1;    ///< The warps, or threads, side by side in a tile. For dots, the lanes along the depth.
-  int cluster = 1;   ///< The blocks, one above the other, that share their loads of b.
+  /// The warps side by side in a tile. For fragments the warps along the depth, and for dots the lanes.
+  int across = 1;
+  int cluster = 1;      ///< The blocks, one above the other, that share their loads of b.
   bool staged = false;  ///< Whether results pass through shared memory, to leave it 16 bytes at a time.
+  bool pads_b = false;  ///< Whether b's shared tile has more lines than the tile has columns.
+  bool is_persistent = false;  ///< Whether a block is given tile after tile.
+  bool in_doubles = false;  ///< Whether the tensor cores work in float64, which float32 is then widened to.
 
+  /// Whether the tensor cores multiply bfloat16 terms.
+  constexpr bool has_terms(DType type) const {
+    return type == DType::float32 && !in_doubles && method != MatmulMethod::dots;
+  }
   constexpr bool uses_shared_tiles() const { return method <= MatmulMethod::warps; }
 
   /// The warps that multiply. Those that feed warpgroups are one more group.
@@ -39,36 +47,33 @@ struct MatmulTiling {
 
   /// How many tiles a block works on at once.
   constexpr int tiles_per_block() const {
-    return method == MatmulMethod::fragments ? warps() : method == MatmulMethod::dots ? threads / across : 1;
+    return method == MatmulMethod::fragments ? warps() / across
+           : method == MatmulMethod::dots    ? threads / across
+                                             : 1;
   }
 
   /// Shared rows of more than one panel are whole panels, which are the fastest to fill and to read.
   static constexpr int padded(int columns) { return columns > 64 ? round_up(columns, 64) : columns; }
 
-  /// Between the rows of the shared tiles of `scalars`: 16 bytes more, so that a column spreads over the
-  /// banks.
-  static constexpr int pitch(int columns) { return columns + 2; }
+  constexpr int b_lines() const { return pads_b ? padded(columns) : columns; }
 
-  constexpr int a_bytes(DType type) const { return rows * depth * size_of(type); }
-  constexpr int b_term_bytes() const { return padded(columns) * depth * 2; }
+  /// The most sums that `fragments` adds to a row in shared memory.
+  static constexpr int most_padding = 8;
+
   constexpr int stage_bytes(DType type) const {
-    return a_bytes(type) + b_term_bytes() * (type == DType::float32 ? float32_terms : 1);
+    return depth * (rows * size_of(type) + b_lines() * (has_terms(type) ? 2 * float32_terms : size_of(type)));
   }
   constexpr int staging_bytes() const { return staged ? rows * padded(columns) * 2 : 0; }
 
   constexpr int shared_bytes(DType type) const {
     constexpr int alignment = 1024;
     const int ring = stages * stage_bytes(type);
-    switch (method) {
-      case MatmulMethod::warpgroups:  // One unit is for the barriers.
-        return ring + staging_bytes() + 2 * alignment;
-      case MatmulMethod::warps:  // Results are staged where the ring was.
-        return (ring > staging_bytes() ? ring : staging_bytes()) + alignment;
-      case MatmulMethod::scalars:
-        return depth * (pitch(rows) + pitch(columns)) * size_of(type);
-      default:
-        return 0;
-    }
+    if (method == MatmulMethod::dots) return 0;
+    if (method == MatmulMethod::fragments)
+      return warps() * rows * (columns + most_padding) * (type == DType::float64 ? 8 : 4);
+    // A block's only tile is staged where the ring was. One more unit is for the barriers.
+    const int both = is_persistent ? ring + staging_bytes() : ring > staging_bytes() ? ring : staging_bytes();
+    return both + (method == MatmulMethod::warpgroups ? 2 : 1) * alignment;
   }
 
   bool operator==(const MatmulTiling&) const = default;

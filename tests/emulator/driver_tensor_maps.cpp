@@ -11,7 +11,7 @@ EMULATOR_API Status cuTensorMapEncodeTiled(TensorMap* map, int type, unsigned ra
                                            const std::uint64_t* extents, const std::uint64_t* strides,
                                            const unsigned* box, const unsigned* /*steps*/, int /*interleave*/,
                                            int swizzle, int /*promotion*/, int /*filling*/) {
-  const unsigned element_bytes = 1U << type;
+  const unsigned element_bytes = type == 0 ? 1 : 2 * type;  // Of the unsigned types.
   if (rank < 3 || rank > 4 || box[0] * element_bytes != 16U << swizzle)
     return refuse(Status::invalid_value, "a tensor map's box has a shape that is not emulated");
   *map = {data, {1, 1, 1, 1}, {}, {1, 1, 1, 1}};

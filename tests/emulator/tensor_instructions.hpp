@@ -125,6 +125,19 @@ inline void mma_tf32(float* sums, const unsigned (&a)[4], const unsigned (&b)[2]
   emulator::add_products(sums, rows, columns);
 }
 
+inline void mma_double(double* sums, const double (&a)[4], const double (&b)[2]) {
+  const double values[] = {a[0], a[1], a[2], a[3], b[0], b[1]};
+  emulator::with_all_lanes(values, [&](const auto& of) {
+    const int lane = emulator::lane();
+    for (int i = 0; i < 4; ++i) {
+      for (int k = 0; k < 8; ++k) {
+        sums[i] = __builtin_fma(of(lane / 4 * 4 + k % 4)[i / 2 + k / 4 * 2],
+                                of((lane % 4 * 2 + i % 2) * 4 + k % 4)[4 + k / 4], sums[i]);
+      }
+    }
+  });
+}
+
 inline unsigned transpose_matrix(unsigned word) {
   const int lane = emulator::lane();
   const unsigned long long* words = emulated_machine.exchange_in_warp(~0U, word);

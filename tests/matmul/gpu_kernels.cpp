@@ -4,13 +4,16 @@
 
 namespace tilewave::test {
 
-matmul_plan::GpuPlan KernelTrial::plan(const matmul_plan::Problem& problem, const GpuDescription& gpu) const {
+matmul_plan::GpuPlan KernelTrial::plan(const matmul_plan::Problem& problem, GpuDescription gpu) const {
   std::vector<matmul_plan::GpuPlan> found;
+  // An sm_86 splits float32 into terms wherever an sm_80 widens it.
+  if (method != MatmulMethod::warpgroups) gpu.architecture = in_doubles ? 80 : 86;
   for (const matmul_plan::GpuPlan& plan : matmul_plan::gpu_plans(problem, gpu)) {
     const MatmulTiling& tiling = plan.tiling;
-    const int own_variant = method == MatmulMethod::dots ? tiling.across : tiling.cluster;
+    const int own_variant = tiling.uses_shared_tiles() ? tiling.cluster : tiling.across;
     if (!plan.transposes && tiling.method == method && tiling.rows == rows && tiling.columns == columns &&
-        (variant == 0 || own_variant == variant) && (plan.splits > 1) == splits) {
+        (variant == 0 || own_variant == variant) && (plan.splits > 1) == splits &&
+        tiling.in_doubles == in_doubles) {
       found.push_back(plan);
     }
   }
@@ -25,6 +28,10 @@ const std::vector<KernelTrial>& kernel_trials() {
     return Storage{type, batch, transposed, 8};
   };
   const auto turned = [](DType type, const Dims& batch = {}) { return Storage{type, batch, true}; };
+  const auto in_doubles = [](KernelTrial kernel) {
+    kernel.in_doubles = true;
+    return kernel;
+  };
   static const std::vector<KernelTrial> all = {
       {"WarpgroupsInClusters",
        {270, 300, 200, padded(bfloat16), padded(bfloat16), padded(bfloat16)},
@@ -89,12 +96,35 @@ const std::vector<KernelTrial>& kernel_trials() {
        fragments,
        16,
        32},
-      {"ScalarsOnFloat64", {70, 67, 37, turned(float64), {float64}, {float16}}, scalars, 64, 64},
+      in_doubles({"WarpsOnFloat64", {70, 67, 37, turned(float64), {float64}, {float16}}, warps, 64, 64}),
       {"FragmentsOnFloat32", dense_trial(float32, 35, 40, 150, {2}), fragments, 32, 32, 0, true},
       {"FragmentsOnMixedTypes", {15, 9, 40, {float32, {2}}, {int8, {2}, true}, {float32}}, fragments, 16, 16},
       {"DotsAlongTheDepth", {1, 37, 2200, {bfloat16}, turned(bfloat16), {bfloat16}}, dots, 1, 1, 32},
       {"DotsAlongTheColumns", dense_trial(float32, 2, 44, 700), dots, 1, 4, 1, true},
       {"DotsOnTinyMatrices", dense_trial(float64, 3, 3, 3, {50}), dots, 1, 1, 1},
+      in_doubles(
+          {"WarpgroupsOnFloat64", {140, 150, 50, {float64}, {float64}, {float64}}, warpgroups, 128, 128}),
+      in_doubles({"WarpgroupsOnWidenedFloat32",
+                  {72, 36, 52, turned(float32), turned(float32), {float32}},
+                  warpgroups,
+                  64,
+                  32}),
+      in_doubles(
+          {"FragmentsOnFloat64", {36, 34, 75, turned(float64), {float64}, {float16}}, fragments, 32, 32, 4}),
+      in_doubles(
+          {"FragmentsOnWidenedFloat32", dense_trial(float32, 35, 28, 12, {2, 3}), fragments, 32, 32, 1}),
+      {"FragmentsOnSlicedDepth",
+       {19, 72, 600, padded(bfloat16, true), {bfloat16}, {bfloat16}},
+       fragments,
+       16,
+       64,
+       8},
+      {"WarpgroupsOnWideTiles",
+       {130, 152, 72, {float16}, turned(float16), {float16}},
+       warpgroups,
+       128,
+       144,
+       1},
   };
   return all;
 }

@@ -14,12 +14,13 @@ struct KernelTrial {
   MatmulMethod method;
   int rows;
   int columns;
-  int variant = 0;  ///< If not 0, the blocks of a cluster, or the lanes of dots.
+  int variant = 0;  ///< If not 0, the blocks of a cluster, or those along the depth: warps or lanes.
   bool splits = false;
   bool packs = false;  ///< Whether to pack where that is a choice.
+  bool in_doubles = false;
 
   /// Among the plans that the library considers. Throws if there is no such plan.
-  matmul_plan::GpuPlan plan(const matmul_plan::Problem& problem, const GpuDescription& gpu) const;
+  matmul_plan::GpuPlan plan(const matmul_plan::Problem& problem, GpuDescription gpu) const;
 };
 
 inline std::ostream& operator<<(std::ostream& out, const KernelTrial& kernel) { return out << kernel.name; }

@@ -46,6 +46,7 @@ const std::string share_factors = R"(
   const auto y_turned = arena.take<SharedTile<T, n, k>>();
   copy_async<threads>(x, a), copy_async<threads>(x_turned, a_turned);
   copy_async<threads>(y, b), copy_async<threads>(y_turned, b_turned);
+  commit_copies(), wait_for_copies();
   Warpgroup::publish_shared_writes();
   __syncthreads();)";
 
@@ -58,6 +59,22 @@ TEST_F(GpuWarpProduct, TakesSharedTilesInEveryOrientation) {
       multiply_add(sums, transposed(x_turned), transposed(y_turned));
       store(out, sums);)"},
                        within(16, 48, [](int row, int column) { return 2 * product_at(row, column, 32); })));
+  }
+}
+
+TEST_F(GpuWarpProduct, SumsInDoubles) {
+  for (const auto& [type, portable] : {std::pair("double", false), {"double", true}, {"float", false}}) {
+    EXPECT_TRUE(writes({preamble(type, 32, 48, 32) + "constexpr int threads = 32;" + share_factors + R"(
+      Tile<T, m, k> own;
+      load(own, a);
+      Tile<double, m, n> sums;
+      clear(sums);
+      multiply_add(sums, x, y);
+      multiply_add(sums, transposed(x_turned), transposed(y_turned));
+      multiply_add(sums, own, y);
+      store(out, sums);)",
+                        32, portable},
+                       within(32, 48, [](int row, int column) { return 3 * product_at(row, column, 32); })));
   }
 }
 

@@ -136,27 +136,28 @@ TW_TILE_INLINE void copy_rows(const Target& target, const Shared& source, int be
   const long long step = target.row_stride * rows_per_copy<Shared>;
   // No read depends on a test, so that those of several rows can be in flight together.
   const int own = column % Shared::columns;
-  if (aligned && columns % width == 0) {
+  constexpr bool whole = aligned && decltype(target.column_bound)::multiple % width == 0;
+  if (whole || (aligned && columns % width == 0)) {
     if (column >= columns) return;
     TW_TILE_UNROLL_BY(4)
     for (int row = first_row; row < end; row += rows_per_copy<Shared>, line += step)
       ptx::store_chunk(line + column, source.template at<Chunk>(row, own));
-    return;
-  }
-  TW_TILE_UNROLL_BY(2)
-  for (int row = first_row; row < end; row += rows_per_copy<Shared>, line += step) {
-    const int head = aligned ? 0 : static_cast<int>(-reinterpret_cast<unsigned long long>(line) % 16) / 2;
-    const int tail = head + max(columns - head, 0) / width * width;
-    const Chunk chunk =
-        detail::shifted(source.template at<Chunk>(row, own),
-                        source.template at<Chunk>(row, (own + width) % Shared::columns), head);
-    TW_TILE_UNROLL
-    for (int first = 0; first < 2 * width; first += row_lanes) {
-      const int single = first + lane < head ? first + lane : tail + first + lane - head;
-      const T element = source.at(row, single < columns ? single : 0);
-      if (single < columns) line[single] = element;
+  } else if constexpr (!whole) {
+    TW_TILE_UNROLL_BY(2)
+    for (int row = first_row; row < end; row += rows_per_copy<Shared>, line += step) {
+      const int head = aligned ? 0 : static_cast<int>(-reinterpret_cast<unsigned long long>(line) % 16) / 2;
+      const int tail = head + max(columns - head, 0) / width * width;
+      const Chunk chunk =
+          detail::shifted(source.template at<Chunk>(row, own),
+                          source.template at<Chunk>(row, (own + width) % Shared::columns), head);
+      TW_TILE_UNROLL
+      for (int first = 0; first < 2 * width; first += row_lanes) {
+        const int single = first + lane < head ? first + lane : tail + first + lane - head;
+        const T element = source.at(row, single < columns ? single : 0);
+        if (single < columns) line[single] = element;
+      }
+      if (head + column < tail) ptx::store_chunk(line + head + column, chunk);
     }
-    if (head + column < tail) ptx::store_chunk(line + head + column, chunk);
   }
 }
 

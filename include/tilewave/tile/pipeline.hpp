@@ -22,9 +22,13 @@ class Pipeline {
   /// before they use it, which several pipelines can share.
   TW_TILE_INLINE Pipeline(SharedArena& arena, int consumer_warps, bool synchronizes = true)
       : barriers_(arena.take_bytes(16 * Stages, 16)) {
-    if (threadIdx.x < Stages) {
-      ptx::initialize_barrier(filled(threadIdx.x), 1);
-      ptx::initialize_barrier(emptied(threadIdx.x), consumer_warps * Blocks);
+    // A lane for each stage would be slower: they take turns, each with a fence of its own.
+    if (warp_index() == 0 && ptx::elect()) {
+      TW_TILE_UNROLL
+      for (int stage = 0; stage < Stages; ++stage) {
+        ptx::initialize_barrier(filled(stage), 1);
+        ptx::initialize_barrier(emptied(stage), consumer_warps * Blocks);
+      }
       ptx::publish_barriers();
     }
     if (!synchronizes) return;

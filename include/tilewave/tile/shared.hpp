@@ -24,7 +24,8 @@ template <class T, int Rows, int Columns, int PanelRows = Rows,
 struct SharedTile {
   static_assert(Rows % fragment_side == 0 && Columns % fragment_side == 0,
                 "a tile's rows and columns are multiples of 16");
-  static_assert(sizeof(T) == 2 || sizeof(T) == 4, "a shared tile holds elements of 16 or 32 bits");
+  static_assert(sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8,
+                "a shared tile holds elements of 16, 32 or 64 bits");
   using Element = T;
   static constexpr int rows = Rows;
   static constexpr int columns = Columns;

@@ -14,11 +14,6 @@ inline constexpr bool is_transposed = false;
 template <class Source>
 inline constexpr bool is_transposed<Transposed<Source>> = true;
 
-template <class Operand>
-inline constexpr bool is_shared = AnySharedTile<Operand>;
-template <class Source>
-inline constexpr bool is_shared<Transposed<Source>> = AnySharedTile<Source>;
-
 /// What tells wgmma where the 16 columns from `depth` on lie.
 template <class Shared>
 TW_TILE_INLINE unsigned long long descriptor_of(const Shared& tile, int depth, bool across = false) {
@@ -86,7 +81,7 @@ struct Warpgroup {
     static_assert(detail::is_shared<A> || !detail::is_transposed<A>,
                   "Warpgroup::multiply_add: load a transposed register tile into another first");
     detail::check_product<Sums, (detail::is_shared<A> ? warps : 1) * fragment_side, A, B>();
-    if constexpr (uses_sm90a && Narrow<T>) {
+    if constexpr (uses_sm90a && Narrow<T> && is_same<typename Sums::Element, float>) {
       using Instruction = ptx::Wgmma<Sums::columns>;
       constexpr bool brain = is_same<T, BFloat16>;
       constexpr bool across_b = !detail::is_transposed<B>;

@@ -13,8 +13,8 @@ tile::TensorMap make_tensor_map(const void* data, const MatrixStack& stack, Tens
 
 tile::TensorMap make_tensor_map(const void* data, TensorRows rows, std::span<const TensorAxis> axes,
                                 int device) {
-  // The driver numbers its unsigned types by their size from 1 byte, and its swizzles by theirs from 16.
-  const int type = std::countr_zero<unsigned>(rows.element_bytes);
+  // The driver's numbers for its unsigned types, and for its swizzles, which go by their size from 16 bytes.
+  const int type = rows.element_bytes / 2;
   const int swizzle = std::countr_zero<unsigned>(rows.panel_bytes / 16);
   constexpr int promote_to_128_bytes = 2;
   std::uint64_t extents[4] = {rows.columns};

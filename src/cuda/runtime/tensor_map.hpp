@@ -10,7 +10,7 @@ namespace tilewave::cuda {
 
 /// Equal matrices with dense rows. Strides are in bytes, and like the address are multiples of 16.
 struct MatrixStack {
-  int element_bytes;  ///< 2 or 4.
+  int element_bytes;  ///< 2, 4 or 8.
   std::uint64_t matrices, rows, columns;
   std::uint64_t matrix_stride, row_stride;
 };

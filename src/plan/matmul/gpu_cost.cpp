@@ -1,5 +1,5 @@
-// The figures are cycles of one multiprocessor, fitted to Hopper GPUs. Only the order of the estimates
-// matters.
+// The figures are cycles of one multiprocessor, fitted to the times of many plans on an H100 whose caches
+// were cold. Only the order of the estimates matters.
 #include "plan/matmul/gpu_cost.hpp"
 
 #include <algorithm>
@@ -9,22 +9,25 @@
 namespace tilewave::matmul_plan {
 namespace {
 
-constexpr double cycles_per_microsecond = 1700;
-constexpr double launch_cycles = 3400;
-constexpr double memory_latency = 1100;
-constexpr double memory_bytes_per_cycle = 15;
-constexpr double cache_bytes_per_cycle = 50;
+constexpr double cycles_per_microsecond = 1755;
 
-/// What a tile costs: the cycles for which it occupies a multiprocessor, and the least that it takes.
-struct TileCost {
-  double step_cycles;
-  double step_latency;
-  double end_cycles;
-  double end_latency;
+/// The cycles for which some work occupies a multiprocessor, and the least that it takes.
+struct Cycles {
+  double busy;
+  double latency;
+};
+
+struct KernelCost {
+  double launch;
+  Cycles step;
+  Cycles end;  ///< Of a tile.
 };
 
 /// Limits that are close to each other overlap imperfectly.
-double soft_max(double x, double y) { return std::sqrt(std::sqrt(x * x * x * x + y * y * y * y)); }
+template <class... Limits>
+double soft_max(Limits... limits) {
+  return std::sqrt(std::sqrt((... + (1.0 * limits * limits * limits * limits))));
+}
 
 class Model {
  public:
@@ -33,67 +36,62 @@ class Model {
         plan_(plan),
         tiling_(plan.tiling),
         gpu_(gpu),
-        split_(packs_terms(tiling_, problem.type)) {}
+        has_terms_(tiling_.has_terms(problem.type)) {}
 
-  double cycles() const {
-    double total = product_cycles();
-    if (plan_.packs_a || plan_.packs_b)
-      total += launch_cycles + transfer_cycles(packing_bytes(a) + packing_bytes(b));
-    if (plan_.joins) {
-      const MatmulTiling joining = joining_tiling(plan_.splits);
-      const double rounds = ceil_div<std::int64_t>(plan_.splits, joining.across * joining.stages);
-      total += launch_cycles + rounds * memory_latency / 2 + 2 * transfer_cycles(stored_bytes());
-      // Its threads run along the rows, so they scatter the results of a transposed plan.
-      if (!problem_[out].is_dense()) total += 3.5 * elements(out) / gpu_.multiprocessors;
-    }
-    return total;
-  }
+  double cycles() const { return packing_cycles() + product_cycles() + joining_cycles(); }
 
  private:
   double elements(Role role) const {
     return 1.0 * problem_[role].count * problem_[role].length * problem_.distinct_matrices(role);
   }
   double read_size(Role role) const {
-    return role == b && split_ ? 2 * float32_terms : size_of(problem_.type);
+    return role == b && packs_terms(tiling_, problem_.type) ? 2 * float32_terms : size_of(problem_.type);
   }
   double stored_size() const {
     return size_of(plan_.joins ? working_float_of(problem_.type) : problem_[out].type);
   }
   double stored_bytes() const { return elements(out) * stored_size() * plan_.splits; }
-  double packing_bytes(Role role) const {
-    return plan_.packs(role) ? elements(role) * (size_of(problem_[role].type) + read_size(role)) : 0;
-  }
-  double transfer_cycles(double bytes) const {
-    return bytes / (memory_bytes_per_cycle * gpu_.multiprocessors);
+
+  /// What first enters the L2 cache pushes out what has to be written back.
+  double memory_cycles(double bytes) const {
+    return (bytes / 12 + 0.000987 * std::min<double>(bytes, gpu_.l2_bytes / 2)) / gpu_.multiprocessors;
   }
 
-  /// Of a tile, those that exist.
+  /// Of a tile, those that exist on average.
   double lines(Role role) const {
-    return std::min<double>(problem_[role].count, role == a ? tiling_.rows : tiling_.columns);
+    return 1.0 * problem_[role].count / ceil_div<std::int64_t>(problem_[role].count, side(role));
   }
+  int side(Role role) const { return role == a ? tiling_.rows : tiling_.columns; }
+
+  /// The part of the depth that a tile takes at once, and the share of it that exists.
+  int stride() const {
+    return tiling_.depth * (tiling_.uses_shared_tiles() ? 1 : tiling_.across * tiling_.stages);
+  }
+  double steps() const { return ceil_div<std::int64_t>(plan_.split_depth, stride()); }
+  double filling() const { return std::min(plan_.split_depth, problem_.depth()) / (steps() * stride()); }
 
   /// The widest access to an array, in bytes.
   double access_bytes(Role role) const {
-    if (role == out ? plan_.joins : plan_.packs(role)) return 16;
-    const Lines stored = role == out ? problem_[out] : problem_[role].as_stored();
-    return stored.is_dense() ? problem_.alignment(role, stored) : size_of(stored.type);
+    return (role == out ? plan_.joins : plan_.packs(role)) ? 16 : problem_.piece_bytes(role);
   }
+  double pitch(Role role) const { return std::abs(problem_[role].as_stored().line_stride); }
 
-  double step_bytes(Role role) const { return lines(role) * tiling_.depth * read_size(role); }
+  double step_bytes(Role role) const { return lines(role) * tiling_.depth * filling() * read_size(role); }
   double step_products() const {
-    return 1.0 * tiling_.rows * tiling_.columns * tiling_.depth * (problem_.type == DType::float32 ? 6 : 1);
+    return 1.0 * tiling_.rows * tiling_.columns * tiling_.depth * (has_terms_ ? 6 : 1);
+  }
+  /// Those of a warp. One that only yields zeros is issued all the same.
+  double step_loads(Role role, double widest = 16) const {
+    return side(role) * tiling_.depth * read_size(role) / std::min(access_bytes(role), widest) / 32;
   }
 
-  /// The accesses of one step, if none is wider than `widest`.
-  double step_accesses(double widest) const {
-    return step_bytes(a) / std::min(access_bytes(a), widest) +
-           step_bytes(b) / std::min(access_bytes(b), widest);
-  }
-
+  /// Of the kernels with shared tiles.
   double store_cycles() const {
     const double results = lines(a) * lines(b);
-    if (tiling_.staged) return results / 24;
-    return results * stored_size() / (2.5 * std::min(access_bytes(out), 2 * stored_size()));
+    if (tiling_.staged) return results * (access_bytes(out) == 16 ? 0.0264 : 0.121);
+    const bool is_dense = plan_.joins || problem_[out].is_dense();
+    const bool in_pairs = is_dense && access_bytes(out) >= 2 * stored_size();
+    return results * (0.00157 * stored_size() + (in_pairs ? 0.186 : is_dense ? 0.65 : 0.341));
   }
 
   /// What a tile's epilogue adds. Measured: that is as much beside the next tile's product as after the last.
@@ -107,97 +105,150 @@ class Model {
   /// What the copy engine spends on a factor in each step. It is slow to fill rows with zeros and to fetch
   /// short ones, and a row that straddles cache lines fetches more than itself.
   double copy_cycles(Role role) const {
-    const Lines& factor = problem_[role];
-    const int size = role == a ? tiling_.rows : tiling_.columns;
-    const bool straddles = !plan_.packs(role) && factor.as_stored().line_stride % 128 != 0;
+    const bool straddles = !plan_.packs(role) && std::fmod(pitch(role), 128) != 0;
     const double fetching =
-        step_bytes(role) / cache_bytes_per_cycle * (straddles ? 1.5 : 1) / (role == b ? tiling_.cluster : 1);
-    const double missing = size - lines(role);
-    if (factor.runs_along_lines()) return fetching + (split_ ? 7 * missing : 0);
-    return fetching + 7 * tiling_.depth * std::ceil(missing / 64) + (size < 64 ? 2 * tiling_.depth : 0);
+        step_bytes(role) * 0.00118 * (straddles ? 13 : 1) * (role == b && tiling_.cluster > 1 ? 0.262 : 1);
+    const int lines_copied = role == a ? tiling_.rows : tiling_.b_lines();
+    const double missing = lines_copied - std::min<double>(problem_[role].count, lines_copied);
+    if (problem_[role].runs_along_lines())
+      return fetching + 2.7 * (lines_copied - missing) * (1 + 1.09 * (1 - filling())) +
+             (has_terms_ ? 4.48 * missing : 0);
+    const double panels = std::ceil(lines_copied * read_size(role) / 128);
+    return fetching +
+           tiling_.depth * (panels * (3.12 + 1.99 * (1 - filling())) + 0.03 * missing * read_size(role));
   }
 
-  TileCost warpgroups_cost() const {
+  KernelCost warpgroups_cost() const {
+    const double sides = tiling_.rows + tiling_.columns;
     const double multiply =
-        std::max(step_products() / 2048, 2.0 * tiling_.rows) + (split_ ? 510 - 1.75 * tiling_.columns : 100);
-    const double copy = copy_cycles(a) + copy_cycles(b);
-    return {std::max(multiply, copy) + copy / 32, memory_latency / 3,
-            (500 + store_cycles()) / tiling_.resident, 0};
+        has_terms_ ? step_products() * 0.000714 + 3.67 * tiling_.rows
+        : !tiling_.in_doubles
+            ? soft_max(step_products() * 0.000745, 1.89 * sides)
+            : step_products() * 0.00977 +
+                  sides * tiling_.depth * (problem_.type == DType::float32 ? 0.0501 : 0.0495);
+    const double alone = has_terms_ ? 636 : tiling_.in_doubles ? 157 + 0.00514 * step_products() : 213;
+    const double end = store_cycles() + (has_terms_ ? 442 : 38);
+    return {
+        8730 + (tiling_.cluster > 1 ? 200 : 0) + (tiling_.is_persistent ? 356 : 0) +
+            0.0548 * tiling_.rows * tiling_.columns,
+        {soft_max(multiply, copy_cycles(a) + copy_cycles(b)), soft_max(alone, 1090 / (tiling_.stages - 1.0))},
+        {end, 1.01 * end + 512}};
   }
 
-  TileCost warps_cost() const {
-    const double multiply = step_products() / 1100 * (1 + 16.0 / std::min(tiling_.rows, tiling_.columns));
+  KernelCost warps_cost() const {
+    const double sides = (tiling_.rows + tiling_.columns) * tiling_.depth;
+    const double multiply = tiling_.in_doubles ? step_products() * 0.0072 + sides * 0.0995
+                                               : step_products() * 0.0016 + sides * 0.0158;
     const bool is_synchronous = std::min(access_bytes(a), access_bytes(b)) < 4;
-    // A copy that fills with zeros costs as much as any.
-    const double step = multiply + step_accesses(16) / (is_synchronous ? 7 : 4) *
-                                       (tiling_.rows + tiling_.columns) / (lines(a) + lines(b));
-    const double waits = is_synchronous ? 2 * memory_latency : memory_latency / (tiling_.stages - 1);
-    return {step, step + waits, 400 + store_cycles(), 2 * memory_latency};
+    const double step = multiply + (step_loads(a) + step_loads(b)) * (is_synchronous ? 3.98 : 7.32) +
+                        0.0067 * (step_bytes(a) + step_bytes(b));
+    return {7530,
+            {step, 0.674 * step + (is_synchronous ? 891 : 110)},
+            {186 + 0.743 * store_cycles(), 1720 + 1.53 * store_cycles()}};
   }
 
-  TileCost fragments_cost() const {
-    // Each access touches eight rows, which share cache lines only if they are short.
-    const bool spread = std::abs(problem_[b].as_stored().line_stride) >= 128;
-    const double step = 20 + (problem_.type == DType::float32 ? step_accesses(4) / 8 + step_products() / 1200
-                                                              : step_accesses(4) / (spread ? 4 : 8));
-    return {step, memory_latency + 8 * step, 70 + store_cycles() / 3, memory_latency};
+  KernelCost fragments_cost() const {
+    double loads = 0;
+    double cache_lines = 0;
+    for (const Role role : {a, b}) {
+      // Four lanes read along the depth and eight across it. Short rows share their cache lines.
+      const bool along_depth = problem_[role].runs_along_lines();
+      const double widest = (along_depth ? tiling_.depth / 4 : side(role) / 8) * read_size(role);
+      const double row_bytes = std::min(access_bytes(role), widest) * (along_depth ? 4 : 8);
+      loads += step_loads(role, widest);
+      cache_lines +=
+          step_bytes(role) / row_bytes * std::min(1.0, 0.137 + pitch(role) / 128) * (along_depth ? 1 : 0.989);
+    }
+    const double multiply = step_products() * (!tiling_.in_doubles               ? 0.00236
+                                               : problem_.type == DType::float32 ? 0.00901
+                                                                                 : 0.00671);
+    const double step =
+        5.26 * loads + 0.325 * cache_lines + 0.00224 * (step_bytes(a) + step_bytes(b)) + multiply;
+    const double results = tiling_.rows * tiling_.columns;
+    const double stores = lines(a) * tiling_.columns * stored_size() / access_bytes(out) / 32;
+    return {8000 + 3.85 * loads,
+            {tiling_.across * step, 609 + 9.97 * loads + 2.87 * cache_lines + 5.18 * multiply},
+            {tiling_.across * (39 + 0.0188 * results) + 2 * stores +
+                 0.00453 * lines(a) * lines(b) * stored_size(),
+             93.4 + 52.4 * tiling_.across + 57.3 * stores / tiling_.across}};
   }
 
-  TileCost scalars_cost() const {
-    const double step = step_products() / 50 * (1 + 16 / std::sqrt(tiling_.rows * tiling_.columns));
-    return {step, memory_latency + step_products() / tiling_.threads, 40 + store_cycles() / 2,
-            memory_latency};
-  }
-
-  TileCost dots_cost() const {
+  KernelCost dots_cost() const {
     const double warps = tiling_.across / 32.0;
     const int run = tiling_.columns * tiling_.depth;
     const bool is_coalesced = problem_[b].runs_along_lines() == (tiling_.across > 1) ||
                               problem_[b].length * problem_[b].count <= 256;
-    const double accesses = is_coalesced ? 2 + run * read_size(b) / 4 : 32;
-    // Measured: a whole warp that reads along one line waits half as long as other shapes do.
-    const double latency = tiling_.across == 32 && tiling_.depth > 1 ? memory_latency : 2 * memory_latency;
-    return {warps * tiling_.stages * (accesses + run / 2.0), latency, warps * (40 + 4 * tiling_.columns),
-            memory_latency};
+    const double accesses =
+        is_coalesced ? 5.04 + 0.774 * run * read_size(b) : 2.92 + 1.82 * run * read_size(b);
+    const double step = tiling_.stages * (accesses + 0.376 * run);
+    return {8530,
+            {warps * step, 81.5 + 10.7 * step},
+            {warps * (22.3 + 3.6 * tiling_.columns), 68.2 + 1.87 * tiling_.across}};
   }
 
-  TileCost tile_cost() const {
-    constexpr TileCost (Model::* by_method[])()
-        const = {&Model::warpgroups_cost, &Model::warps_cost, &Model::fragments_cost, &Model::scalars_cost,
-                 &Model::dots_cost};
+  KernelCost kernel_cost() const {
+    constexpr KernelCost (Model::* by_method[])()
+        const = {&Model::warpgroups_cost, &Model::warps_cost, &Model::fragments_cost, &Model::dots_cost};
     return (this->*by_method[static_cast<int>(tiling_.method)])();
   }
 
   double product_cycles() const {
-    const bool dots = tiling_.method == MatmulMethod::dots;
-    const double steps = ceil_div<std::int64_t>(plan_.split_depth,
-                                                tiling_.depth * (dots ? tiling_.across * tiling_.stages : 1));
     const double tiles = 1.0 * tile_count(problem_, tiling_) * plan_.splits;
     const double turns = std::ceil(tiles / tiling_.tiles_per_block() / gpu_.multiprocessors);
     const int shared_bytes = tiling_.shared_bytes(problem_.type) + 1024;
     const double resident =
         std::clamp(gpu_.shared_bytes_per_multiprocessor / shared_bytes, 1, tiling_.resident);
-    const TileCost cost = tile_cost();
+    const KernelCost cost = kernel_cost();
+    const double tile = steps() * cost.step.busy + cost.end.busy + epilogue_cycles();
+    // The GPU runs faster while some of it is idle.
+    const double load = tiles / tiling_.tiles_per_block() / gpu_.multiprocessors;
     const double busy =
-        turns * tiling_.tiles_per_block() * (steps * cost.step_cycles + cost.end_cycles + epilogue_cycles());
-    const double waiting = std::ceil(turns / resident) * (steps * cost.step_latency + cost.end_latency);
+        (0.469 * turns + 0.281 * load) * std::min<double>(tiles, tiling_.tiles_per_block()) * tile;
+    const double rounds = std::max(0.919 * std::ceil(turns / resident) + 0.0918 * turns / resident, 1.0);
+    const double waiting = rounds * (steps() * cost.step.latency + cost.end.latency);
 
-    double read_bytes = elements(a) * read_size(a) + elements(b) * read_size(b);
-    // Dots go through all of b for each row.
+    double read_bytes = 0;
+    for (const Role role : {a, b}) {
+      const double bytes = elements(role) * read_size(role);
+      // A small copy is still in the cache, and short pieces of long rows are slow to come from memory.
+      const double piece = (problem_[role].runs_along_lines() ? stride() : side(role)) * read_size(role);
+      const bool is_cached = plan_.packs(role) && bytes < gpu_.l2_bytes / 4.0;
+      read_bytes += bytes * (is_cached ? 0.766 : 1 + (piece < pitch(role) ? 0.954 / piece : 0));
+    }
+    // Without bands, each row of tiles goes through all of b.
     const double b_bytes = 1.0 * problem_.columns() * problem_.depth() * read_size(b);
-    if (dots && b_bytes > gpu_.l2_bytes / 4.0)
-      read_bytes += (problem_.rows() - 1) * b_bytes * problem_.matrices();
-    const double start =
-        tiling_.method == MatmulMethod::warpgroups ? memory_latency + 400 * tiling_.cluster : 0;
-    return launch_cycles + start +
-           soft_max(soft_max(busy, waiting), transfer_cycles(read_bytes + stored_bytes()));
+    if (!tiling_.uses_shared_tiles() && b_bytes > gpu_.l2_bytes / 4.0)
+      read_bytes += 0.246 * (problem_.rows() / lines(a) - 1) * b_bytes * problem_.matrices();
+    const double memory = memory_cycles(read_bytes + (plan_.joins ? 1.37 : 0.894) * stored_bytes());
+    return cost.launch + soft_max(busy, waiting, memory) + 0.647 * std::min<double>({memory, busy, 5050.0});
+  }
+
+  double packing_cycles() const {
+    if (!plan_.packs_a && !plan_.packs_b) return 0;
+    double bytes = 0;
+    double count = 0;
+    for (const Role role : {a, b}) {
+      if (!plan_.packs(role)) continue;
+      bytes += elements(role) * (size_of(problem_[role].type) + 0.29 * read_size(role));
+      count += elements(role);
+    }
+    return 3410 + 1.45 * memory_cycles(bytes) + 0.00691 * count / gpu_.multiprocessors;
+  }
+
+  double joining_cycles() const {
+    if (!plan_.joins) return 0;
+    const MatmulTiling joining = joining_tiling(plan_.splits);
+    const double rounds = ceil_div<std::int64_t>(plan_.splits, joining.across * joining.stages);
+    // Its threads run along the rows, so they scatter the results of a transposed plan.
+    const double writing = elements(out) * (problem_[out].is_dense() ? 0.0477 : 3.99) / gpu_.multiprocessors;
+    return 3050 + 597 * rounds + 0.446 * memory_cycles(stored_bytes()) + writing;
   }
 
   const Problem& problem_;
   const GpuPlan& plan_;
   const MatmulTiling& tiling_;
   const GpuDescription& gpu_;
-  bool split_;
+  bool has_terms_;
 };
 
 }  // namespace

@@ -51,7 +51,8 @@ std::vector<bool> packings(const Problem& problem, Role role, const MatmulTiling
   if (is_aligned(problem, role)) return {false};
   const Lines stored = problem[role].as_stored();
   // Narrow copies take many registers, of which the large tiles have few to spare.
-  const bool is_too_narrow = problem.alignment(role, stored) < 8 && tiling.rows * tiling.columns > 64 * 64;
+  const bool is_too_narrow =
+      !tiling.in_doubles && problem.alignment(role, stored) < 8 && tiling.rows * tiling.columns > 64 * 64;
   return is_too_narrow || !stored.is_dense() ? std::vector{true} : std::vector{true, false};
 }
 
@@ -61,13 +62,16 @@ std::vector<std::int64_t> split_counts(const Problem& problem, const MatmulTilin
   const std::int64_t least = ceil_div(problem.depth(), longest_split);
   const std::int64_t slots = std::int64_t{gpu.multiprocessors} * tiling.resident * tiling.tiles_per_block();
   const std::int64_t filling = slots / tile_count(problem, tiling);
-  const std::int64_t most = problem.depth() / (4 * tiling.depth);
+  const std::int64_t most =
+      problem.depth() / (tiling.depth * (tiling.method == MatmulMethod::fragments ? tiling.across : 4));
   std::vector<std::int64_t> counts{least};
   for (std::int64_t count = std::min(filling, most); count > least && counts.size() < 5; count /= 2)
     counts.push_back(count);
-  if (const std::int64_t twice = 2 * slots / tile_count(problem, tiling);
-      filling == 1 && twice <= most && twice > least)
-    counts.push_back(twice);
+  for (const int turns : {2, 3}) {
+    const std::int64_t count = turns * slots / tile_count(problem, tiling);
+    if (filling <= 2 && count <= most && count > least && std::ranges::count(counts, count) == 0)
+      counts.push_back(count);
+  }
   return counts;
 }
 
@@ -77,17 +81,22 @@ bool complete(GpuPlan& plan, const Problem& problem, const GpuDescription& gpu) 
   plan.split_depth = round_up<std::int64_t>(ceil_div(problem.depth(), plan.splits), tiling.depth);
   plan.splits = ceil_div(problem.depth(), plan.split_depth);
   const Lines& result = problem[out];
-  // Only the kernels without tensor cores can store an element that is not aligned to its size.
-  const bool misaligned = problem.alignment(out, result) < size_of(result.type);
-  plan.joins = plan.splits > 1 || (misaligned && tiling.method <= MatmulMethod::fragments);
-  plan.joins |= !is_light(problem);
-  tiling.staged = tiling.uses_shared_tiles() && !plan.joins && size_of(problem.type) == 2 &&
-                  size_of(problem.product_type()) == 2 && result.is_dense();
-  const int unrolled_results =
-      tiling.rows * tiling.columns * tiling.tiles_per_block() / (32 * tiling.warps());
-  plan.joins |= !tiling.staged && unrolled_results * problem.epilogue.work() > most_unrolled_work;
-  if (!tiling.uses_shared_tiles()) return true;
+  plan.joins = plan.splits > 1 || !is_light(problem);
+  if (!tiling.uses_shared_tiles()) return tiling.shared_bytes(problem.type) <= gpu.shared_bytes_per_block;
 
+  // The tile layer stores no element that is not aligned to its size, and rounds no double to 16 bits.
+  plan.joins |= problem.alignment(out, result) < size_of(result.type) ||
+                (problem.type == DType::float64 && size_of(problem.product_type()) == 2);
+  tiling.staged =
+      !plan.joins && size_of(problem.type) == 2 && size_of(problem.product_type()) == 2 && result.is_dense();
+  const int unrolled_results = tiling.rows * tiling.columns / (32 * tiling.warps());
+  plan.joins |= !tiling.staged && unrolled_results * problem.epilogue.work() > most_unrolled_work;
+
+  tiling.pads_b = !problem[b].runs_along_lines() && tiling.padded(tiling.columns) > tiling.columns;
+  // Only the widest tiles are so short of stages that it pays to compile another kernel for a single turn.
+  tiling.is_persistent =
+      tiling.method == MatmulMethod::warpgroups &&
+      (!tiling.staged || tiling.columns <= 128 || tile_count(problem, tiling) > gpu.multiprocessors);
   const auto is_async = [&](Role role) {
     const Lines stored = problem[role].as_stored();
     return plan.packs(role) || problem.alignment(role, stored) >= 4;
@@ -106,7 +115,7 @@ bool complete(GpuPlan& plan, const Problem& problem, const GpuDescription& gpu) 
 }  // namespace
 
 const char* name_of(MatmulMethod method) {
-  static constexpr const char* names[] = {"warpgroups", "warps", "fragments", "scalars", "dots"};
+  static constexpr const char* names[] = {"warpgroups", "warps", "fragments", "dots"};
   return names[static_cast<int>(method)];
 }
 
@@ -116,8 +125,10 @@ std::string GpuPlan::describe(DType type) const {
               transposes ? " of the transpose" : "",
               tiling.cluster > 1 ? text(" in clusters of ", tiling.cluster) : "",
               tiling.method == MatmulMethod::dots ? text(" of ", tiling.across, " lanes") : "",
+              tiling.method == MatmulMethod::fragments ? text(" of ", tiling.across, " warps") : "",
               tiling.stages > 1 ? text(" with ", tiling.stages, " stages") : "",
-              type == DType::float32 && tiling.method <= MatmulMethod::fragments ? ", as bfloat16 terms" : "",
+              tiling.has_terms(type) ? ", as bfloat16 terms" : "",
+              type == DType::float32 && tiling.in_doubles ? ", in float64" : "",
               joins ? text(", join ", splits, " partial sums") : "");
 }
 
@@ -185,6 +196,8 @@ std::vector<GpuPlan> gpu_plans(const Problem& given, const GpuDescription& gpu) 
   for (const bool transposes : {false, true}) {
     const Problem problem = transposes ? given.transposed() : given;
     for (const MatmulTiling& tiling : gpu_tilings(problem, gpu)) {
+      // Its tiles come in both orientations.
+      if (transposes && tiling.method == MatmulMethod::fragments) continue;
       for (const bool packs_a : packings(problem, a, tiling)) {
         for (const bool packs_b : packings(problem, b, tiling)) {
           for (const std::int64_t splits : split_counts(problem, tiling, gpu)) {

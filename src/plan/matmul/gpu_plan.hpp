@@ -31,7 +31,7 @@ const char* name_of(MatmulMethod method);
 
 /// Whether b is split into planes of bfloat16 terms as it is packed.
 constexpr bool packs_terms(const MatmulTiling& tiling, DType type) {
-  return type == DType::float32 && tiling.uses_shared_tiles();
+  return tiling.has_terms(type) && tiling.uses_shared_tiles();
 }
 
 /// Whether an epilogue is short and narrow enough for the registers that a product's kernel can spare. If

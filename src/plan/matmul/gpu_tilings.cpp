@@ -17,7 +17,9 @@ void add_warpgroups(Tilings& tilings, const Problem& problem) {
                        .depth = 128 / size_of(problem.type),
                        .threads = 2 * rows + 128,
                        .resident = resident,
-                       .stages = 8,
+                       .stages = rows + columns < 128    ? 16
+                                 : rows + columns == 128 ? 12
+                                                         : 8,
                        .cluster = cluster});
   };
   if (problem.type == DType::float32) {
@@ -25,24 +27,53 @@ void add_warpgroups(Tilings& tilings, const Problem& problem) {
     add(64, 64);
   } else {
     add(64, 64, 1, 2);
-    for (const int columns : {128, 256}) add(64, columns);
-    for (const int columns : {16, 32, 64, 128, 192, 256}) add(128, columns);
-    for (const int columns : {128, 160, 192, 256}) add(128, columns, 2);
+    for (const int columns : {16, 32, 64, 128, 256}) add(64, columns);
+    for (const int columns : {16, 32, 48, 64, 80, 96, 112}) add(128, columns);
+    for (int columns = 128; columns <= 256; columns += 16) {
+      for (const int cluster : {1, 2}) add(128, columns, cluster);
+    }
+    add(64, 128, 2);
   }
 }
 
-void add_warps(Tilings& tilings, const Problem& problem) {
+void add_warpgroups_in_doubles(Tilings& tilings, const Problem& problem) {
+  const auto add = [&](int rows, int columns, int threads, int across, int resident, int depth = 16) {
+    tilings.push_back({.method = warpgroups,
+                       .rows = rows,
+                       .columns = columns,
+                       .depth = std::max(depth, 128 / size_of(problem.type)),
+                       .threads = threads,
+                       .resident = resident,
+                       .stages = 6,
+                       .across = across,
+                       .in_doubles = true});
+  };
+  if (problem.type == DType::float64) {
+    add(128, 128, 384, 2, 1);
+    add(128, 64, 384, 2, 1);
+  }
+  add(64, 64, 256, 2, 2);
+  add(64, 32, 256, 2, 2);
+  add(64, 16, 256, 1, 2);
+}
+
+void add_warps(Tilings& tilings, const Problem& problem, bool in_doubles) {
   const auto add = [&](int rows, int columns, int threads, int across, int resident, int stages) {
     tilings.push_back({.method = warps,
                        .rows = rows,
                        .columns = columns,
-                       .depth = 128 / size_of(problem.type),
+                       .depth = in_doubles ? 16 : 128 / size_of(problem.type),
                        .threads = threads,
                        .resident = resident,
                        .stages = stages,
-                       .across = across});
+                       .across = across,
+                       .in_doubles = in_doubles});
   };
-  if (problem.type == DType::float32) {
+  if (in_doubles) {
+    add(64, 64, 128, 2, 3, 4);
+    add(64, 32, 128, 2, 4, 4);
+    add(32, 32, 128, 2, 5, 5);
+  } else if (problem.type == DType::float32) {
     add(128, 64, 256, 2, 1, 3);
     add(64, 16, 128, 1, 4, 4);
   } else {
@@ -52,35 +83,41 @@ void add_warps(Tilings& tilings, const Problem& problem) {
   }
 }
 
-void add_fragments(Tilings& tilings, const Problem& problem) {
-  const auto side = [](std::int64_t extent) { return extent <= 16 ? 16 : 32; };
-  const bool split = problem.type == DType::float32;
-  const auto add = [&](int rows, int columns, int depth) {
-    const int resident = rows * columns == 256 ? 6 : 5;
+void add_fragments(Tilings& tilings, const Problem& problem, bool in_doubles) {
+  const int size = size_of(problem.type);
+  const bool has_terms = size == 4 && !in_doubles;
+  const auto add = [&](int rows, int columns, int slices) {
+    if (rows >= 2 * std::max<std::int64_t>(problem.rows(), 9) ||
+        columns >= 2 * std::max<std::int64_t>(problem.columns(), 9) ||
+        (slices > 1 && problem.depth() * size < 64 * slices)) {
+      return;
+    }
+    // Each piece that is loaded takes a register, however narrow it is.
+    const auto bytes = [&](Role role) { return problem.piece_bytes(role) < 4 ? std::max(size, 4) : size; };
+    const int line_bytes = (rows * bytes(a) + columns * bytes(b)) * (has_terms ? 2 : 1);
+    int depth = 16;
+    while (depth * slices < problem.depth() && 2 * depth * line_bytes <= 64 * 128) depth *= 2;
+    const int registers = depth * line_bytes / 128 + rows * columns / (in_doubles || has_terms ? 16 : 32) +
+                          (size > 2 ? 56 : 40) + (problem.has_epilogue() ? 16 : 0);
+    const int threads = slices == 1 ? 128 : 32 * slices;
+    if (registers * threads > 65536) return;
     tilings.push_back({.method = fragments,
                        .rows = rows,
                        .columns = columns,
                        .depth = depth,
-                       .threads = 128,
-                       .resident = resident - int{split} - int{problem.has_epilogue()}});
-  };
-  add(side(problem.rows()), side(problem.columns()), split ? 16 : side(problem.depth()));
-  if (split) add(16, 16, 32);
-}
-
-void add_scalars(Tilings& tilings) {
-  const auto add = [&](int rows, int columns, int threads, int across, int resident) {
-    tilings.push_back({.method = scalars,
-                       .rows = rows,
-                       .columns = columns,
-                       .depth = 16,
                        .threads = threads,
-                       .resident = resident,
-                       .across = across});
+                       .resident = 65536 / (round_up(registers, 8) * threads),
+                       .across = slices,
+                       .in_doubles = in_doubles});
   };
-  add(64, 64, 128, 16, 3);
-  add(32, 32, 64, 8, 6);
-  add(16, 64, 64, 16, 6);
+  for (const int slices : {1, 4, 8}) {
+    for (const int rows : {16, 32}) {
+      for (const int columns : {16, 32}) add(rows, columns, slices);
+    }
+    // Whole cache lines of a factor that runs across the depth.
+    if (size == 2 && !problem[b].runs_along_lines()) add(16, 64, slices);
+    if (size == 2 && !problem[a].runs_along_lines()) add(64, 16, slices);
+  }
 }
 
 void add_dots(Tilings& tilings, const Problem& problem) {
@@ -114,17 +151,22 @@ void add_dots(Tilings& tilings, const Problem& problem) {
 Tilings gpu_tilings(const Problem& problem, const GpuDescription& gpu) {
   Tilings tilings;
   const bool narrow = size_of(problem.type) == 2;
+  // Their coordinates have 32 bits.
+  const bool has_tensor_copies =
+      gpu.architecture == 90 && std::max({problem.rows(), problem.columns(), problem.depth()}) <= 1 << 30;
   // Over a shorter depth, a plain sum has less error than the products of terms that are left out.
   const bool can_split = problem.type == DType::float32 && problem.depth() >= 8;
   // Once b is packed as terms, a repair has to read it where it was.
   if (narrow || (can_split && problem[b].type == DType::float32 && problem.alignment(b, problem[b]) >= 4)) {
-    // Tensor copies have coordinates of 32 bits.
-    const bool in_reach = std::max({problem.rows(), problem.columns(), problem.depth()}) <= 1 << 30;
-    if (gpu.architecture == 90 && in_reach) add_warpgroups(tilings, problem);
-    add_warps(tilings, problem);
+    if (has_tensor_copies) add_warpgroups(tilings, problem);
+    add_warps(tilings, problem, false);
   }
-  if (narrow || can_split) add_fragments(tilings, problem);
-  if (problem.type == DType::float64) add_scalars(tilings);
+  // Other GPUs have a small part of their speed in float64.
+  const bool has_fast_doubles = gpu.architecture == 80 || gpu.architecture == 90 || gpu.architecture == 100;
+  const bool in_doubles = problem.type == DType::float64 || (!narrow && has_fast_doubles);
+  if (in_doubles && has_tensor_copies) add_warpgroups_in_doubles(tilings, problem);
+  if (in_doubles) add_warps(tilings, problem, true);
+  if (narrow || can_split || in_doubles) add_fragments(tilings, problem, in_doubles);
   add_dots(tilings, problem);
   return tilings;
 }

@@ -70,6 +70,11 @@ int Problem::alignment(Role role, const Lines& lines) const {
   return alignment_of(bits);
 }
 
+int Problem::piece_bytes(Role role) const {
+  const Lines stored = role == out ? arrays[out] : arrays[role].as_stored();
+  return alignment_of(alignment(role, stored) | stored.length * size_of(stored.type));
+}
+
 Problem Problem::transposed() const {
   Problem result = *this;
   result.swapped = !swapped;

@@ -63,6 +63,8 @@ struct Problem {
   /// What divides the address of the first element of each of `lines`, which describe the array of `role`,
   /// and unless they are dense that of every element. At most 16.
   int alignment(Role role, const Lines& lines) const;
+  /// The widest access of which every run along an array's memory is a whole, aligned number.
+  int piece_bytes(Role role) const;
   /// The same products as (b^T a^T)^T.
   Problem transposed() const;
 };

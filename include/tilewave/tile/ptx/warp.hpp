@@ -29,6 +29,23 @@ TW_TILE_INLINE void mma_tf32(float* sums, const unsigned (&a)[4], const unsigned
 
 #undef TW_MMA
 
+/// The same in float64. Before sm_90 it takes four instructions.
+TW_TILE_INLINE void mma_double(double* sums, const double (&a)[4], const double (&b)[2]) {
+  if constexpr (uses_sm90a) {
+    asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+        "{%0, %1, %2, %3};"
+        : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
+        : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+  } else {
+    TW_TILE_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+          : "+d"(sums[i % 2 * 2]), "+d"(sums[i % 2 * 2 + 1])
+          : "d"(a[i]), "d"(b[i / 2]));
+    }
+  }
+}
+
 /// Reads four 8x8 matrices of 16-bit elements, of which each lane names one row.
 template <bool Transpose>
 TW_TILE_INLINE void load_matrices(unsigned (&words)[4], unsigned row_address) {

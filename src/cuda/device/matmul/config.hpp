@@ -12,7 +12,8 @@ struct Access {
       false;           ///< Whether a factor's inner axis is the depth. A result's is always its columns.
   bool dense = false;  ///< Whether elements are adjacent along the inner axis.
   int alignment = 1;   ///< Of the start of each run along the inner axis, in bytes.
-  bool even = false;   ///< Whether those runs have an even length.
+  bool whole = false;  ///< Whether the bytes of those runs are a multiple of the alignment too.
+  bool is_read_once = false;
 };
 
 /// How an operand of the epilogue is read.
@@ -34,7 +35,9 @@ struct Config {
   Access a;
   Access b;
   Access out;
-  bool wide = false;  ///< Whether the tiles are too many to number in 31 bits.
+  bool splits = false;            ///< Whether ranges of the depth are summed apart.
+  bool has_nested_batch = false;  ///< Whether it has more than one axis.
+  bool wide = false;  ///< Whether the count of tiles, or an extent or stride of a matrix, is beyond 2^30.
 };
 
 /// A copy of a factor into dense, aligned lines.

@@ -6,16 +6,6 @@
 
 namespace tilewave::matmul_kernel {
 
-/// Whole 16 bytes are marked as the first to leave the caches, where they would push out what is of more use.
-template <class T>
-TW_INLINE T load_once(const char* address) {
-#ifdef __CUDACC__
-  if constexpr (sizeof(T) == 16)
-    return memory::from_bytes<T>(__ldcs(reinterpret_cast<const memory::Word16*>(address)));
-#endif
-  return load<T, 16>(address);
-}
-
 /// `terms_of(work)` gives the function from a depth to the run of addends of the step that starts there.
 template <Config C, class Epilogue, class TermsOf>
 TW_INLINE void sum_terms(const Arguments& arguments, const TermsOf& terms_of) {
@@ -65,12 +55,13 @@ TW_INLINE void dots(const Arguments& arguments) {
   using T = LaneOf<C.type>;
   sum_terms<C, Epilogue>(arguments, [&](const Work& work) {
     const auto start_of = [&](const Factor& factor, long long offset, long long line) {
-      return factor.data + offset + line * factor.line_stride + work.first_depth * factor.depth_stride;
+      return factor.data + offset + span_of<C>(line, factor.line_stride) +
+             span_of<C>(work.first_depth, factor.depth_stride);
     };
     return [&arguments, a = start_of(arguments.a, work.a, work.row),
             b = start_of(arguments.b, work.b, work.column)](int at) {
-      const auto left = load<Run<T, depth>, 16>(a + at * arguments.a.depth_stride);
-      const auto right = load_once<Run<T, depth * width>>(b + at * arguments.b.depth_stride);
+      const auto left = load<Run<T, depth>, 16>(a + span_of<C>(at, arguments.a.depth_stride));
+      const auto right = load_once<Run<T, depth * width>>(b + span_of<C>(at, arguments.b.depth_stride));
       const auto widened = [](T value) { return scalar::cast<working_float_of(C.type), C.type>(value); };
       Run<Sum<C>, width> addends;
       TW_UNROLL
@@ -87,10 +78,10 @@ TW_INLINE void dots(const Arguments& arguments) {
 template <Config C, class Epilogue>
 TW_INLINE void join_splits(const Arguments& arguments) {
   sum_terms<C, Epilogue>(arguments, [&](const Work& work) {
-    const char* first =
-        arguments.a.data + work.a + work.row * arguments.a.line_stride + work.column * sizeof(Sum<C>);
+    const char* first = arguments.a.data + work.a + span_of<C>(work.row, arguments.a.line_stride) +
+                        work.column * sizeof(Sum<C>);
     return [&arguments, first](int split) {
-      return load<Run<Sum<C>, C.tiling.columns>, 16>(first + split * arguments.a.depth_stride);
+      return load<Run<Sum<C>, C.tiling.columns>, 16>(first + span_of<C>(split, arguments.a.depth_stride));
     };
   });
 }

@@ -13,6 +13,16 @@ struct Run {
   T values[Count];
 };
 
+/// Whole 16 bytes are marked as the first to leave the caches, where they would push out what is of more use.
+template <class T>
+TW_INLINE T load_once(const char* address) {
+#ifdef __CUDACC__
+  if constexpr (sizeof(T) == 16)
+    return memory::from_bytes<T>(__ldcs(reinterpret_cast<const memory::Word16*>(address)));
+#endif
+  return load<T, 16>(address);
+}
+
 /// What sums are kept in.
 template <Config C>
 using Sum = LaneOf<working_float_of(C.type)>;
@@ -52,20 +62,6 @@ class SideReader {
       for (int axis = 0; axis < arguments.batch_rank; ++axis)
         corner_ +=
             static_cast<long long>(arguments.batch[axis].extent.split(matrix)) * side.batch_strides[axis];
-    }
-  }
-
-  /// The lanes of a warp ask for all the cache lines of the patch.
-  TW_INLINE void prefetch(const Arguments& arguments, const Patch& patch) const {
-    if constexpr (How.has_rows && How.is_dense) {
-      constexpr int line = 128;
-      const int last = (patch.columns - 1) * sizeof(T);
-      TW_ROLLED
-      for (int row = tile::lane_index() / 2; row < patch.rows; row += tile::warp_lanes / 2) {
-        TW_ROLLED
-        for (int at = tile::lane_index() % 2 * line; at < last + line; at += 2 * line)
-          tile::ptx::prefetch(corner_ + row * side_of(arguments).row_stride + min(at, last));
-      }
     }
   }
 
@@ -132,14 +128,10 @@ class RunFinisher : Readers... {
   /// At up to `rows` by `columns` results, from one that exists. The other places are counted from that one.
   TW_INLINE void aim(const Arguments& arguments, const Work& work, long long row, long long column, int rows,
                      int columns) {
-    patch = {row, column, static_cast<int>(min(arguments.rows - row, 1LL * rows)),
-             static_cast<int>(min(arguments.columns - column, 1LL * columns))};
-    corner_ = result_address(arguments, work, row, column);
+    patch = {row, column, count_before<C>(arguments.rows, row, rows),
+             count_before<C>(arguments.columns, column, columns)};
+    corner_ = result_address<C>(arguments, work, row, column);
     (Readers::aim(arguments, static_cast<Index<C.wide>>(work.matrix), patch), ...);
-  }
-
-  TW_INLINE void prefetch([[maybe_unused]] const Arguments& arguments) const {
-    (Readers::prefetch(arguments, patch), ...);
   }
 
   /// Starts to read the sides of a run.
@@ -164,10 +156,10 @@ class RunFinisher : Readers... {
     if (row >= patch.rows) return;
     constexpr int size = size_of(C.out_type);
     const long long step = C.out.dense ? size : arguments.out.column_stride;
-    char* address = corner_ + row * arguments.out.row_stride + column * step;
+    char* address = corner_ + span_of<C>(row, arguments.out.row_stride) + span_of<C>(column, step);
     if (C.out.dense && column + Count <= patch.columns) {
       store<C.out.alignment>(address, results);
-    } else if constexpr (!C.out.even || !C.out.dense || Count > 2) {
+    } else if constexpr (!C.out.whole || !C.out.dense || Count * size > C.out.alignment) {
       TW_UNROLL
       for (int i = 0; i < Count; ++i) {
         if (column + i < patch.columns) store<C.out.alignment>(address + i * step, results.values[i]);

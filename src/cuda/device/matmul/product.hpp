@@ -10,13 +10,13 @@ namespace tilewave::matmul_kernel {
 template <class T, int Rows, int Columns>
 using WholeSharedTile = tile::SharedTile<T, Rows, Columns>;
 
-/// The factors of one step in shared memory. In float32, a is as it was given and b has been split
+/// The factors of one step in shared memory. Of a product of terms, a is as it was given and b has been split
 /// beforehand.
 template <Config C>
 struct Stage {
-  static constexpr bool is_split = C.type == DType::float32;
+  static constexpr bool is_split = C.tiling.has_terms(C.type);
   static constexpr int b_terms = is_split ? float32_terms : 1;
-  static constexpr int b_lines = C.b.along_depth ? C.tiling.columns : MatmulTiling::padded(C.tiling.columns);
+  static constexpr int b_lines = C.tiling.b_lines();
   using Term = SelectType<is_split, tile::BFloat16, Element<C.type>>;
   using A = AsStored<WholeSharedTile, C.a, Element<C.type>, C.tiling.rows, C.tiling.depth>;
   using B = AsStored<WholeSharedTile, C.b, Term, b_lines, C.tiling.depth>;
@@ -45,7 +45,7 @@ class Product {
  public:
   static constexpr int rows = C.tiling.rows / (C.tiling.warps() / C.tiling.across);
   static constexpr int columns = C.tiling.columns / C.tiling.across;
-  using Sums = tile::Tile<float, rows, columns>;
+  using Sums = tile::Tile<TensorSum<C>, rows, columns>;
   template <class Epilogue>
   using Writer = TileWriter<C, Epilogue, rows, columns>;
 
@@ -57,7 +57,8 @@ class Product {
 
   TW_INLINE tile::Position corner() const { return corner_; }
 
-  /// Whether a stage is still being read when `add` returns, until the next `add` or `wait` does.
+  /// Whether a stage may still be being read when `add` returns, until the next `add` or `wait` does. That
+  /// goes for plain loads too, which a barrier's arrival can overtake.
   static constexpr bool lags = !Stage<C>::is_split;
 
   TW_INLINE void add(const Stage<C>& stage, bool first) {
@@ -67,7 +68,7 @@ class Product {
     } else {
       Unit::begin(sums_);
       Unit::multiply_add(sums_, lines_of<C.a, Unit::warps * rows>(stage.a(), unit_row_), right(stage, 0),
-                         !first);
+                         is_cleared || !first);
       Unit::commit();
       Unit::template wait<1>();
     }
@@ -78,11 +79,14 @@ class Product {
   template <class Epilogue>
   TW_INLINE void write(Writer<Epilogue>& writer, const Arguments& arguments, const Work& work) {
     if constexpr (Stage<C>::is_split) repair<C>(arguments, work, corner_, sums_);
-    writer.write(work, sums_);
-    if constexpr (Stage<C>::is_split) tile::clear(sums_);
+    writer.write(sums_);
+    if constexpr (is_cleared) tile::clear(sums_);
   }
 
  private:
+  /// Otherwise a tile's first product overwrites the sums.
+  static constexpr bool is_cleared = Stage<C>::is_split || C.tiling.in_doubles;
+
   TW_INLINE auto right(const Stage<C>& stage, int term) const {
     return tile::transposed(lines_of<C.b, columns>(stage.b(term), corner_.column));
   }

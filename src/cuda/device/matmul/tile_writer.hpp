@@ -12,52 +12,40 @@ class TileWriter {
   static constexpr int pace_unit = 256;
 
  public:
-  using Sums = tile::Tile<float, Rows, Columns>;
+  using Sums = tile::Tile<TensorSum<C>, Rows, Columns>;
 
   /// `staging` is the block's, and `corner` this warp's place in the block's tile.
   TW_INLINE TileWriter(const Arguments& arguments, unsigned staging, int warp, tile::Position corner)
       : arguments_(arguments), staging_{staging + warp * Staging::bytes}, corner_(corner) {}
 
-  TW_INLINE void write(const Work& work, const Sums& sums) {
+  /// At the tile that is written next. The one before must have been flushed.
+  TW_INLINE void aim(const Work& work) {
     const long long row = work.row + corner_.row;
     const long long column = work.column + corner_.column;
-    const Target target =
-        matrix_at<C.out, Stored>(result_address(arguments_, work, row, column), arguments_.out.row_stride,
-                                 arguments_.out.column_stride, min(arguments_.rows - row, 1LL * Rows),
-                                 min(arguments_.columns - column, 1LL * Columns));
-    if constexpr (C.tiling.staged) {
-      flush();
-      __syncwarp();
-      tile::store(staging_.template part<Rows, Columns>(0, 0), sums);
-      __syncwarp();
-      waiting_ = target;
-      next_row_ = 0;
-    } else if constexpr (is_plain) {
-      tile::store(target, sums);
-    }
+    target_ =
+        matrix_at<C.out, Stored>(result_address<C>(arguments_, work, row, column), arguments_.out.row_stride,
+                                 arguments_.out.column_stride, count_before<C>(arguments_.rows, row, Rows),
+                                 count_before<C>(arguments_.columns, column, Columns));
+    rows_ = target_.contains(0, 0) ? target_.row_bound.count : 0;
+    next_row_ = 0;
+    credit_ = 0;
     if constexpr (!is_plain) {
-      if (!target.contains(0, 0)) {
-        next_row_ = Rows;
-        return;
-      }
+      if (rows_ == 0) return;
       finisher_.aim(arguments_, work, row, column, Rows, Columns);
-      if constexpr (C.tiling.staged) {
+      if constexpr (C.tiling.staged)
         for_each_run(0, [&](int slot, int i, int j) { finisher_.fetch(arguments_, slot, i, j); });
-      } else {
-        finish_registers(sums);
-      }
     }
   }
 
-  /// Brings the sides of a later `write` into the L2 cache.
-  TW_INLINE void expect(const Work& work) const {
-    if constexpr (Epilogue::bytes_by_row > 0) {
-      const long long row = work.row + corner_.row;
-      const long long column = work.column + corner_.column;
-      if (row >= arguments_.rows || column >= arguments_.columns) return;
-      Finisher later;
-      later.aim(arguments_, work, row, column, Rows, Columns);
-      later.prefetch(arguments_);
+  TW_INLINE void write(const Sums& sums) {
+    if constexpr (C.tiling.staged) {
+      __syncwarp();
+      tile::store(staging_.template part<Rows, Columns>(0, 0), sums);
+      __syncwarp();
+    } else if constexpr (is_plain) {
+      tile::store(target_, tile::cast<Sum<C>>(sums));
+    } else if (rows_ > 0) {
+      finish_registers(sums);
     }
   }
 
@@ -65,16 +53,19 @@ class TileWriter {
   static TW_INLINE int pace(int steps) {
     return max(ceil_div(Rows * pace_unit, steps), copied_rows * pace_unit);
   }
-  /// The rows that are due by the end of a step.
-  static TW_INLINE int due(int pace, int step) {
-    return min((min(step, Rows) + 1) * pace / (batch_rows * pace_unit) * batch_rows, Rows);
+
+  TW_INLINE void flush_some(int pace) {
+    if (!C.tiling.staged || next_row_ >= rows_) return;
+    credit_ += pace;
+    flush(credit_ / (batch_rows * pace_unit) * batch_rows);
   }
 
   TW_INLINE void flush(int end = Rows) {
     if constexpr (C.tiling.staged) {
-      if (next_row_ >= min(end, waiting_.row_bound.count)) return;
-      if constexpr (!is_plain) finish_staged(min(end, waiting_.row_bound.count));
-      if constexpr (copies_rows) tile::copy_rows(waiting_, staging_, next_row_, end);
+      end = min(end, rows_);
+      if (next_row_ >= end) return;
+      if constexpr (!is_plain) finish_staged(end);
+      if constexpr (copies_rows) tile::copy_rows(target_, staging_, next_row_, end);
       next_row_ = end;
     }
   }
@@ -148,7 +139,7 @@ class TileWriter {
       };
       for_each_pair([&](int slot, int row, int column) { finisher_.fetch(arguments_, slot, row, column); });
       for_each_pair([&](int slot, int row, int column) {
-        const tile::Pair<float> pair = sums.strips[i].fragments[j].pairs[slot];
+        const auto pair = tile::convert<Sum<C>>(sums.strips[i].fragments[j].pairs[slot]);
         finisher_.write(arguments_, row, column,
                         finisher_.evaluate(arguments_, slot, Finisher::rounded({{pair[0], pair[1]}})));
       });
@@ -158,8 +149,10 @@ class TileWriter {
   const Arguments& arguments_;
   Staging staging_;
   tile::Position corner_;
-  Target waiting_{};
+  Target target_{};
+  int rows_ = 0;  ///< Those of the target that have any results.
   int next_row_ = 0;
+  unsigned credit_ = 0;  ///< The rows that are due, in pace units.
   Finisher finisher_{};
 };
 

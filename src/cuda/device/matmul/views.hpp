@@ -11,6 +11,10 @@ using Element = SelectType<
     Type == DType::float16, tile::Half,
     SelectType<Type == DType::bfloat16, tile::BFloat16, SelectType<Type == DType::float32, float, double>>>;
 
+/// What the tensor cores keep their sums in.
+template <Config C>
+using TensorSum = SelectType<C.tiling.in_doubles, double, float>;
+
 /// Rows along the inner axis, of which `outer_count` by `inner_count` elements exist.
 template <Access How, class T, class Byte>
 TW_INLINE auto matrix_at(Byte* data, long long outer_stride, long long inner_stride, long long outer_count,
@@ -23,14 +27,15 @@ TW_INLINE auto matrix_at(Byte* data, long long outer_stride, long long inner_str
       return tile::matrix(reinterpret_cast<T*>(data), outer_stride >> shift, inner_stride >> shift);
     }
   }();
-  return strided.template aligned<How.alignment>().template bounded<How.even ? 2 : 1>(outer_count,
-                                                                                      inner_count);
+  return strided.template aligned<How.alignment>()
+      .template bounded<How.whole ? How.alignment / sizeof(T) : 1>(outer_count, inner_count);
 }
 
+template <Config C>
 TW_INLINE char* result_address(const Arguments& arguments, const Work& work, long long row,
                                long long column) {
-  return arguments.out.data + work.out + row * arguments.out.row_stride +
-         column * arguments.out.column_stride;
+  return arguments.out.data + work.out + span_of<C>(row, arguments.out.row_stride) +
+         span_of<C>(column, C.out.dense ? size_of(C.out_type) : arguments.out.column_stride);
 }
 
 /// The part of a factor that one piece of work reads, as it lies in memory.
@@ -72,15 +77,5 @@ TW_INLINE Panel<C.b, T> b_panel(const Arguments& arguments, const Work& work) {
 /// A tile of a factor with the shape that it has in memory.
 template <template <class, int, int> class Kind, Access How, class T, int Lines, int Depth>
 using AsStored = Kind<T, How.along_depth ? Lines : Depth, How.along_depth ? Depth : Lines>;
-
-/// Such a tile with its lines as rows.
-template <Access How, class Stored>
-TW_INLINE auto as_lines(const Stored& stored) {
-  if constexpr (How.along_depth) {
-    return stored;
-  } else {
-    return tile::transposed(stored);
-  }
-}
 
 }  // namespace tilewave::matmul_kernel

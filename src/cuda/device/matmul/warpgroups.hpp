@@ -10,12 +10,14 @@ namespace tilewave::matmul_kernel {
 template <Config C>
 using Ring = tile::Pipeline<C.tiling.stages, C.tiling.cluster>;
 
+template <Access How>
+TW_INLINE tile::Position origin(long long line, int depth) {
+  return How.along_depth ? tile::Position{static_cast<int>(line), depth}
+                         : tile::Position{depth, static_cast<int>(line)};
+}
+
 template <Config C>
 TW_INLINE void produce(const Arguments& arguments, Ring<C> pipeline, unsigned ring) {
-  const auto origin = [](bool along_depth, long long line, int depth) {
-    return along_depth ? tile::Position{static_cast<int>(line), depth}
-                       : tile::Position{depth, static_cast<int>(line)};
-  };
   for_each_turn<C>(arguments, [&](unsigned index) {
     const Work work = locate<C>(arguments, index);
     const auto first = static_cast<int>(work.first_depth);
@@ -23,43 +25,44 @@ TW_INLINE void produce(const Arguments& arguments, Ring<C> pipeline, unsigned ri
     for (int depth = first; depth < first + work.depth; depth += C.tiling.depth, pipeline.advance()) {
       const Stage<C> stage(ring, pipeline.stage());
       const tile::Arrival arrival = pipeline.acquire(arguments.stage_bytes);
-      tile::copy_async(stage.a(), arguments.a_map, work.a, origin(C.a.along_depth, work.row, depth), arrival,
+      tile::copy_async(stage.a(), arguments.a_map, work.a, origin<C.a>(work.row, depth), arrival,
                        arguments.a.is_read_once);
       TW_UNROLL
       for (int term = 0; term < stage.b_terms; ++term) {
         tile::copy_async<C.tiling.cluster>(
             stage.b(term), arguments.b_map, work.b + term * arguments.b.term_stride,
-            origin(C.b.along_depth, work.column, depth), arrival, arguments.b.is_read_once);
+            origin<C.b>(work.column, depth), arrival, arguments.b.is_read_once);
       }
     }
   });
   pipeline.close();
 }
 
-/// How long before a tile's end its sides are sent for. Earlier, they could be evicted again.
-inline constexpr int warning_steps = 8;
-
 template <Config C, class Epilogue>
 TW_INLINE void consume(const Arguments& arguments, Ring<C> pipeline, unsigned ring, unsigned staging,
                        int warp) {
-  Product<C, tile::Warpgroup> product(warp);
+  Product<C, SelectType<C.tiling.in_doubles, tile::Warp, tile::Warpgroup>> product(warp);
   typename decltype(product)::template Writer<Epilogue> writer(arguments, staging, warp, product.corner());
   for_each_turn<C>(arguments, [&](unsigned index) {
     const Work work = locate<C>(arguments, index);
     const int steps = ceil_div(work.depth, C.tiling.depth);
     const int pace = writer.pace(steps);
     int previous = 0;
+    int step = 0;
     TW_ROLLED
-    for (int step = 0; step < steps; ++step, pipeline.advance()) {
+    do {
       pipeline.wait();
       product.add(Stage<C>(ring, pipeline.stage()), step == 0);
       if (!product.lags || step > 0) pipeline.release(product.lags ? previous : pipeline.stage());
       previous = pipeline.stage();
-      if (step == max(steps - warning_steps, 0)) writer.expect(work);
-      writer.flush(writer.due(pace, step));
-    }
+      if constexpr (is_persistent<C>) writer.flush_some(pace);
+      pipeline.advance();
+    } while (++step < steps);
+    writer.aim(work);
     product.wait();
     if (product.lags) pipeline.release(previous);
+    if constexpr (C.tiling.staged && !C.tiling.is_persistent)
+      tile::ptx::wait_at_barrier(1, C.tiling.warps() * tile::warp_lanes);
     product.write(writer, arguments, work);
   });
   writer.flush();
@@ -75,7 +78,7 @@ TW_INLINE void warpgroups(const Arguments& arguments) {
   }
   tile::SharedArena arena(shared_memory());
   const unsigned ring = arena.take_bytes(C.tiling.stages * Stage<C>::bytes);
-  const unsigned staging = arena.take_bytes(C.tiling.staging_bytes());
+  const unsigned staging = C.tiling.is_persistent ? arena.take_bytes(C.tiling.staging_bytes()) : ring;
   const Ring<C> pipeline(arena, consumers);
 
   // Three warpgroups start with 168 registers a thread, and two with all that a thread can have.

@@ -34,7 +34,7 @@ TW_INLINE void warps(const Arguments& arguments) {
       tile::commit_copies();
     };
 
-    __syncthreads();
+    if constexpr (is_persistent<C>) __syncthreads();
     TW_ROLLED
     for (int step = 0; step < stages - 1; ++step) fetch(step);
     TW_ROLLED
@@ -45,9 +45,9 @@ TW_INLINE void warps(const Arguments& arguments) {
       product.add(Stage<C>(ring, step % stages), false);
     }
 
-    __syncthreads();
+    if constexpr (C.tiling.staged) __syncthreads();
     typename decltype(product)::template Writer<Epilogue> writer(arguments, ring, warp, product.corner());
-    writer.expect(work);
+    writer.aim(work);
     product.write(writer, arguments, work);
     writer.flush();
   });

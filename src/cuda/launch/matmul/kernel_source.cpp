@@ -13,13 +13,15 @@ using cuda::literal;
 std::string literal(MatmulMethod method) { return text("MatmulMethod::", matmul_plan::name_of(method)); }
 
 std::string literal(const MatmulTiling& value) {
-  return aggregate("MatmulTiling", {TW_FIELD(method), TW_FIELD(rows), TW_FIELD(columns), TW_FIELD(depth),
-                                    TW_FIELD(threads), TW_FIELD(resident), TW_FIELD(stages), TW_FIELD(across),
-                                    TW_FIELD(cluster), TW_FIELD(staged)});
+  return aggregate("MatmulTiling",
+                   {TW_FIELD(method), TW_FIELD(rows), TW_FIELD(columns), TW_FIELD(depth), TW_FIELD(threads),
+                    TW_FIELD(resident), TW_FIELD(stages), TW_FIELD(across), TW_FIELD(cluster),
+                    TW_FIELD(staged), TW_FIELD(pads_b), TW_FIELD(is_persistent), TW_FIELD(in_doubles)});
 }
 
 std::string literal(const matmul_kernel::Access& value) {
-  return aggregate("Access", {TW_FIELD(along_depth), TW_FIELD(dense), TW_FIELD(alignment), TW_FIELD(even)});
+  return aggregate("Access", {TW_FIELD(along_depth), TW_FIELD(dense), TW_FIELD(alignment), TW_FIELD(whole),
+                              TW_FIELD(is_read_once)});
 }
 
 std::string literal(const matmul_kernel::SideAccess& value) {
@@ -29,8 +31,9 @@ std::string literal(const matmul_kernel::SideAccess& value) {
 }
 
 std::string literal(const matmul_kernel::Config& value) {
-  return aggregate("Config", {TW_FIELD(tiling), TW_FIELD(type), TW_FIELD(product_type), TW_FIELD(out_type),
-                              TW_FIELD(a), TW_FIELD(b), TW_FIELD(out), TW_FIELD(wide)});
+  return aggregate(
+      "Config", {TW_FIELD(tiling), TW_FIELD(type), TW_FIELD(product_type), TW_FIELD(out_type), TW_FIELD(a),
+                 TW_FIELD(b), TW_FIELD(out), TW_FIELD(splits), TW_FIELD(has_nested_batch), TW_FIELD(wide)});
 }
 
 std::string literal(const matmul_kernel::PackConfig& value) {

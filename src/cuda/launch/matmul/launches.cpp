@@ -12,8 +12,29 @@ using matmul_kernel::Access;
 
 static_assert(matmul_kernel::most_batch_axes == max_rank - 2);
 
+/// Whether a factor is large, and no two tiles read the same part of it. A smaller one may well be in the
+/// cache still when the next call needs it.
+bool is_read_once(const MatmulPass& pass, Role role, const GpuDescription& gpu) {
+  const Problem& problem = pass.problem;
+  const Lines& lines = problem[role];
+  const bool is_skinny =
+      role == a ? problem.columns() <= pass.tiling.columns : problem.rows() <= pass.tiling.rows;
+  return is_skinny && problem.distinct_matrices(role) == problem.matrices() &&
+         1.0 * problem.matrices() * lines.count * lines.length * size_of(lines.type) > gpu.l2_bytes / 4.0;
+}
+
+constexpr std::int64_t narrow_limit = 1 << 30;
+
+bool is_wide(const Problem& problem) {
+  return std::ranges::any_of(std::array{out, a, b}, [&](Role role) {
+    const Lines& lines = problem[role];
+    return std::max({lines.count, lines.length, std::abs(lines.line_stride),
+                     std::abs(lines.element_stride)}) > narrow_limit;
+  });
+}
+
 /// Only what changes a kernel's code is kept, so that few kernels serve all layouts.
-Access access_of(const MatmulPass& pass, Role role) {
+Access access_of(const MatmulPass& pass, Role role, const GpuDescription& gpu) {
   const Lines& lines = pass.problem[role];
   const MatmulTiling& tiling = pass.tiling;
   const Lines stored = role == out ? lines : lines.as_stored();
@@ -22,17 +43,24 @@ Access access_of(const MatmulPass& pass, Role role) {
   Access access{.along_depth = role != out && lines.runs_along_lines(),
                 .dense = stored.is_dense(),
                 .alignment = std::min(alignment, size)};
-  if (tiling.method == MatmulMethod::dots && role != out) return {};
-  if (tiling.method > MatmulMethod::fragments) {
-    // Threads write runs of `columns` results or of 16 bytes of sums, and read single elements.
-    const int run = tiling.method == MatmulMethod::dots ? tiling.columns
-                                                        : 16 / size_of(working_float_of(pass.problem.type));
-    if (role == out && alignment >= std::min(16, run * size)) access.alignment = std::min(16, run * size);
+  if (tiling.method == MatmulMethod::dots) {
+    if (role != out) return {};
+    const int run_bytes = std::min(16, tiling.columns * size);
+    if (alignment >= run_bytes) access.alignment = run_bytes;
+  } else if (tiling.method == MatmulMethod::fragments) {
+    access.alignment = pass.problem.piece_bytes(role);
+    // All the threads of a tile take part in writing it.
+    if (role == out)
+      access.alignment =
+          std::min(access.alignment, size * tiling.rows * tiling.columns / (32 * tiling.across));
+    access.whole = true;
+    access.is_read_once = role != out && access.alignment == 16 && is_read_once(pass, role, gpu);
   } else if (role == out ? tiling.staged : tiling.uses_shared_tiles()) {
     access.alignment = role == out && alignment < 16 ? size : alignment;
+    access.whole = role == out && stored.length * size % access.alignment == 0;
   } else if (alignment >= 2 * size && stored.length % 2 == 0) {
     access.alignment = 2 * size;
-    access.even = true;
+    access.whole = true;
   }
   return access;
 }
@@ -65,7 +93,7 @@ matmul_kernel::Schedule schedule_of(const MatmulPass& pass) {
   const auto rows = ceil_div<std::int64_t>(pass.problem.rows(), tiling.rows * tiling.cluster);
   const auto columns = ceil_div<std::int64_t>(pass.problem.columns(), tiling.columns);
   // The tiles in progress cover a few million results, and a square of those reads the least.
-  const int band_height = tiling.uses_shared_tiles() ? 2048 : tiling.method == MatmulMethod::dots ? 1 : 1024;
+  const int band_height = tiling.uses_shared_tiles() ? 2048 : tiling.rows;
   const auto bands = ceil_div<std::int64_t>(rows, band_height / (tiling.rows * tiling.cluster));
   const auto band_rows = ceil_div(rows, bands);
   const auto last_band = (rows - 1) / band_rows;
@@ -84,14 +112,10 @@ matmul_kernel::Arguments arguments_of(const Problem& original, const MatmulPass&
   const Problem& problem = pass.problem;
   const auto factor_of = [&](const Problem& owner, Role role) {
     const Lines& lines = owner[role];
-    const bool is_skinny =
-        role == a ? owner.columns() <= pass.tiling.columns : owner.rows() <= pass.tiling.rows;
-    // A smaller factor may well be in the cache still when the next call needs it.
-    const bool is_large = 1.0 * lines.count * lines.length * size_of(lines.type) > gpu.l2_bytes / 4.0;
     return matmul_kernel::Factor{.line_stride = lines.line_stride,
                                  .depth_stride = lines.element_stride,
                                  .term_stride = role == b ? pass.term_stride : 0,
-                                 .is_read_once = is_skinny && is_large};
+                                 .is_read_once = is_read_once(pass, role, gpu)};
   };
   matmul_kernel::Arguments arguments{
       .rows = problem.rows(),
@@ -131,15 +155,13 @@ MatmulLaunch::Copies use_tensor_map(matmul_kernel::Arguments& arguments, const M
   }
 
   const bool along_depth = pass.problem[role].runs_along_lines();
-  const int lines = role == a     ? tiling.rows
-                    : along_depth ? tiling.columns
-                                  : MatmulTiling::padded(tiling.columns);
+  const int lines = role == a ? tiling.rows : tiling.b_lines();
   const int row_bytes = (along_depth ? tiling.depth : lines) * size_of(stored.type);
   int rows = along_depth ? lines : tiling.depth;
   const int sharers = role == b ? tiling.cluster : 1;
   // Filling rows with zeros is slower than fetching them. Stale ones only reach results that do not exist,
   // unless they call for a repair.
-  if (along_depth && sharers == 1 && size_of(pass.problem.type) == 2)
+  if (along_depth && sharers == 1 && !tiling.has_terms(pass.problem.type))
     rows = static_cast<int>(std::min<std::int64_t>(rows, stored.count));
   arguments.stage_bytes += rows * row_bytes * (has_terms ? float32_terms : 1);
   return {{.element_bytes = size_of(stored.type),
@@ -157,14 +179,17 @@ MatmulLaunch launch_of(const Problem& original, const MatmulPass& pass, const Gp
   const MatmulTiling& tiling = pass.tiling;
   MatmulLaunch launch{.arguments = arguments_of(original, pass, gpu), .places = pass.places};
   const auto count = static_cast<std::int64_t>(launch.arguments.schedule.count);
-  const matmul_kernel::Config config{.tiling = tiling,
-                                     .type = pass.problem.type,
-                                     .product_type = pass.problem.product_type(),
-                                     .out_type = pass.problem[out].type,
-                                     .a = access_of(pass, a),
-                                     .b = access_of(pass, b),
-                                     .out = access_of(pass, out),
-                                     .wide = count > 1 << 30};
+  const matmul_kernel::Config config{
+      .tiling = tiling,
+      .type = pass.problem.type,
+      .product_type = pass.problem.product_type(),
+      .out_type = pass.problem[out].type,
+      .a = access_of(pass, a, gpu),
+      .b = access_of(pass, b, gpu),
+      .out = access_of(pass, out, gpu),
+      .splits = pass.splits > 1,
+      .has_nested_batch = pass.problem.batch.size() > 1,
+      .wide = count > narrow_limit || is_wide(original) || is_wide(pass.problem)};
   std::vector<matmul_kernel::SideAccess> accesses;
   for (int side = 0; side < pass.problem.side_count(); ++side) {
     accesses.push_back(side_access_of(pass.problem, side));
@@ -172,9 +197,8 @@ MatmulLaunch launch_of(const Problem& original, const MatmulPass& pass, const Gp
   }
   launch.source = source_of(config, pass.joins, pass.problem.epilogue, accesses);
 
-  const bool persistent = tiling.method == MatmulMethod::warpgroups;
   const std::int64_t most_clusters =
-      persistent ? gpu.multiprocessors * tiling.resident / tiling.cluster : 1 << 22;
+      tiling.is_persistent ? gpu.multiprocessors * tiling.resident / tiling.cluster : narrow_limit;
   const std::int64_t clusters =
       std::min(ceil_div<std::int64_t>(count, tiling.tiles_per_block()), most_clusters);
   launch.shape = {clusters * tiling.cluster, tiling.threads, tiling.shared_bytes(config.type)};
@@ -210,7 +234,7 @@ PackLaunch pack_launch_of(const Problem& original, const MatmulPass& pass) {
                      .alignment = std::min(original.alignment(role, source), size_of(source.type)),
                      .dense = source.is_dense(),
                      .splits = role == b && packs_terms(pass.tiling, original.type),
-                     .wide = chunks > 1 << 30};
+                     .wide = chunks > narrow_limit};
     blocks[role] =
         ceil_div<std::int64_t>(chunks, matmul_kernel::pack_threads * matmul_kernel::pack_chunks_per_thread);
   }
