@@ -23,16 +23,16 @@ constexpr cpu::Loop operation_loop() {
   constexpr elementwise::Traits traits = elementwise::traits_of(Op);
   constexpr DType result = traits.result_type(Type);
   constexpr int lanes = lanes_of_size(working_size(Type));
-  // TileProgram makes one step of a function and the casts around it.
-  constexpr bool is_narrow_function = traits.arity == 1 && is_float(Type) && size_of(Type) == 2;
+  // A function of 16-bit floats is a Shortcut over the casts around it.
+  constexpr bool is_computed =
+      traits.step_type(traits.operand_type(Type)) == Type ||
+      (traits.arity == 1 && is_float(Type) && traits.cost == elementwise::Cost::costly);
   if constexpr (traits.typing == Typing::selection && size_of(Type) <= 8) {
     constexpr DType bits = unsigned_of_size(size_of(Type));
     return loop<Functor, lanes_of_size(size_of(bits)), bits, DType::boolean, bits, bits>;
   } else if constexpr (traits.typing == Typing::selection) {
     return loop<Functor, lanes, Type, DType::boolean, Type, Type>;
-  } else if constexpr (!traits.accepts(Type) ||
-                       (traits.step_type(traits.operand_type(Type)) != Type &&
-                        !(is_narrow_function && traits.cost == elementwise::Cost::costly))) {
+  } else if constexpr (!traits.accepts(Type) || !is_computed) {
     return nullptr;
   } else if constexpr (traits.arity == 1) {
     return loop<OperationStep<Functor, result, Type>, lanes, result, Type>;

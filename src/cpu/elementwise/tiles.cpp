@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/parallel.hpp"
-#include "cpu/elementwise/power_loops.hpp"
+#include "cpu/elementwise/shortcuts.hpp"
 #include "math/integers.hpp"
 
 namespace tilewave::cpu {
@@ -14,41 +14,6 @@ namespace {
 
 static_assert(most_tile_values * size_of(DType::complex128) * widest_pack <= elementwise::scratch_bytes,
               "every expression has room for a tile of one pack");
-
-/// The complex input of which `step` is the squared magnitude, or -1. Only an input's buffer is sure to last.
-int input_of_power(const elementwise::Expression& expression, const elementwise::Step& step) {
-  const auto arguments_of = [&](int value, Operation operation) -> const std::vector<int>* {
-    const int index = value - expression.input_count();
-    return index >= 0 && expression.steps[index].operation == operation ? &expression.steps[index].arguments
-                                                                        : nullptr;
-  };
-  const auto squared_part = [&](int value, Operation part) {
-    const auto* factors = arguments_of(value, Operation::multiply);
-    const auto* whole = factors != nullptr && factors->front() == factors->back()
-                            ? arguments_of(factors->front(), part)
-                            : nullptr;
-    return whole != nullptr ? whole->front() : -1;
-  };
-  if (step.operation != Operation::add) return -1;
-  const int z = squared_part(step.arguments[0], Operation::real);
-  const bool is_complex_input = z >= 0 && z < expression.input_count() && is_complex(expression.type_of(z));
-  return is_complex_input && squared_part(step.arguments[1], Operation::imag) == z ? z : -1;
-}
-
-/// The 16-bit input that `step` rounds a float32 function of back to its own type, or -1.
-int input_of_narrow_function(const elementwise::Expression& expression, const elementwise::Step& step) {
-  const auto step_before = [&](const elementwise::Step& later) {
-    const int index = later.arguments[0] - expression.input_count();
-    const bool is_single = index >= 0 && expression.steps[index].type == DType::float32;
-    return is_single && later.arguments.size() == 1 ? &expression.steps[index] : nullptr;
-  };
-  const auto* function =
-      !step.operation && is_float(step.type) && size_of(step.type) == 2 ? step_before(step) : nullptr;
-  const auto* widening = function != nullptr && function->operation ? step_before(*function) : nullptr;
-  if (widening == nullptr || widening->operation) return -1;
-  const int x = widening->arguments[0];
-  return x < expression.input_count() && expression.type_of(x) == step.type ? x : -1;
-}
 
 bool is_transposed(const Strided& array) {
   return array.row_stride != 0 && std::abs(array.row_stride) < std::abs(array.column_stride);
@@ -69,16 +34,9 @@ TileProgram::TileProgram(const elementwise::Expression& expression,
   moves_.push_back(find_move(sizes_.back()));
   for (int input = 0; input < input_count_; ++input) moves_.push_back(find_move(sizes_[input]));
   for (const elementwise::Step& step : expression.steps) {
-    if (const int input = input_of_power(expression, step); input >= 0) {
-      instructions_.push_back({find_power_loop(expression.type_of(input)), {input}});
+    if (const Shortcut shortcut = shortcut_to(expression, step); shortcut.loop != nullptr) {
+      instructions_.push_back({shortcut.loop, {shortcut.input}});
       continue;
-    }
-    if (const int input = input_of_narrow_function(expression, step); input >= 0) {
-      const Operation function = *expression.steps[step.arguments[0] - input_count_].operation;
-      if (const Loop loop = find_operation_loop(function, step.type, step.type)) {
-        instructions_.push_back({loop, {input}});
-        continue;
-      }
     }
     const DType first = expression.type_of(step.arguments.front());
     const DType last = expression.type_of(step.arguments.back());
