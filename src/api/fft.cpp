@@ -67,6 +67,13 @@ class detail::Prepared {
   }
 
   void run(const void* x, void* out, const Context& context) const {
+    // The shortest transforms take less time than the general case does to set up.
+    if (stages_.size() != 1 || workspace_bytes_ > 0 || overlap(x, stages_[0].source, out, stages_[0].target))
+      return run_stages(x, out, context);
+    stages_[0].executor->run(static_cast<const std::byte*>(x), static_cast<std::byte*>(out), context);
+  }
+
+  [[gnu::noinline]] void run_stages(const void* x, void* out, const Context& context) const {
     const Workspace workspace(workspace_bytes_, device_, context, large_workspace_allocator(device_));
     const auto writable = [&](Memory memory) {
       return memory == Memory::output ? static_cast<std::byte*>(out) : workspace.data();

@@ -48,10 +48,17 @@ TEST(CpuFftPlan, UsesTheWidestVectorsForRowsAndBatchesThatFillThem) {
   for (const std::int64_t length : {4096, 6561, 10007, 48000, 1 << 21}) {
     EXPECT_EQ(plan_for(length, 1, widths).lanes, 16) << length;
   }
-  for (const std::int64_t length : {30, 100, 102, 257}) {
+  for (const std::int64_t length : {34, 102, 257}) {
     const CpuFftPlan plan = plan_for(length, 1600, widths);
     EXPECT_EQ(plan.lanes, 16) << length;
     EXPECT_EQ(plan.schedule, CpuSchedule::across_rows) << length;
+  }
+}
+
+TEST(CpuFftPlan, KeepsFewShortRowsInterleaved) {
+  for (const std::int64_t length : {5, 12, 30, 60, 100}) {
+    for (const std::int64_t rows : {1, 3})
+      EXPECT_EQ(plan_for(length, rows, widths).schedule, CpuSchedule::interleaved) << rows << " x " << length;
   }
 }
 

@@ -85,6 +85,19 @@ TEST(GuardPages, Transforms) {
   });
 }
 
+TEST(GuardPages, ShortTransformsOfDenseArrays) {
+  expect_no_stray_access(1500, [](Dice& dice, GuardedArrays& arrays) {
+    const fft::Kind kind = dice.any_until(fft::Kind::irfft);
+    const DType real = dice.one_of({DType::float32, DType::float64});
+    const DType type = kind == fft::Kind::rfft || dice.one_in(5) ? real : complex_of(real);
+    const View x = arrays.add(Layout::contiguous(type, {1 + dice.up_to(20), 1 + dice.up_to(70)}));
+    const int axis = dice.one_in(3) ? 0 : 1;
+    const std::int64_t length = kind == fft::Kind::irfft ? 2 * x.shape[axis] - dice.up_to(2) : x.shape[axis];
+    const fft::OptionsN options{.s = Dims{length}, .axes = Dims{axis}};
+    fft::transform_n(kind, x, arrays.add(fft::result_layout_n(kind, x, options)), options);
+  });
+}
+
 TEST(GuardPages, Casts) {
   expect_no_stray_access(1500, [](Dice& dice, GuardedArrays& arrays) {
     const DType type = dice.any_until(DType::complex128);

@@ -107,7 +107,7 @@ def _contest(problem: Problem, from_python: bool) -> Contest:
         call = functools.partial(getattr(tw.fft, problem.kind), x, out=out, **options)
         contenders = [Contender("tilewave", cpu.timer(call), functools.partial(error_of, call))]
     ours, *peers = *contenders, Contender("SciPy", cpu.timer(functools.partial(scipy_call, x)))
-    return Contest(ours, peers, tolerance=6e-7 if problem.bits == 32 else 2e-15)
+    return Contest(ours, peers, tolerance=6e-7 if problem.bits == 32 else 2e-15, threads=problem.threads)
 
 
 def _case(row: str, problem: Problem, from_python: bool = False) -> Case:

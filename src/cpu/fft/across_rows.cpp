@@ -49,8 +49,10 @@ class AcrossRows final : public BatchExecutor<T, PanelTransform<T>> {
         panel_bytes_(whole_lines((plan.shape.length + 1) * kernels.point_bytes())),
         scratch_bytes_(2 * panel_bytes_ + transform_->tables->scratch_points() * kernels.point_bytes()),
         groups_(ceil_div<std::int64_t>(rows_, kernels.lanes)),
-        grain_(grain_for(plan.shape.length * kernels.lanes)),
-        program_(transform_->program.divided(this->pieces_for(kernels.lanes, transform_->program))) {}
+        grain_(grain_for(plan.shape.length * kernels.point_bytes(), groups_)) {
+    for (const Step<T>& step : transform_->program.steps()) program_.add(step);
+    program_.divide(this->fetched_bytes(kernels.lanes));
+  }
 
   void run(const std::byte* in, std::byte* out, const Context& /*context*/) const override {
     parallel_for(groups_, grain_, [&](std::int64_t begin, std::int64_t end) {

@@ -11,6 +11,7 @@
 #include "cpu/fft/lane_transform.hpp"
 #include "cpu/fft/memory.hpp"
 #include "cpu/fft/next_slice.hpp"
+#include "plan/fft/cpu_plan.hpp"
 
 namespace tilewave::cpu::fft {
 
@@ -55,6 +56,12 @@ inline Direction direction_of(const FftProblem& problem) {
   return problem.is_inverse() ? Direction::inverse : Direction::forward;
 }
 
+/// As the start of a description.
+inline const char* name_of(Packing packing) {
+  static constexpr const char* names[] = {"", "real pairs, ", "real parts, ", "real columns, "};
+  return names[static_cast<int>(packing)];
+}
+
 /// The problem's scale, with what its packing leaves to correct. Untangling a forward transform doubles it,
 /// and an inverse from only half of an odd spectrum gives half the signal.
 inline double packed_scale(const FftProblem& problem, Packing packing) {
@@ -71,8 +78,11 @@ inline bool streams(const FftProblem& problem) {
          row_bytes <= (1 << 20) && row_bytes * (problem.rows() - 1) > cached_batch_bytes;
 }
 
-/// How many runs of `points` points are worth waking a thread for.
-inline std::int64_t grain_for(std::int64_t points) { return std::max<std::int64_t>(1, (1 << 14) / points); }
+/// How many of `count` tasks over so many bytes a thread should take at a time. Small batches are not worth
+/// waking threads for, and those that are should divide evenly among them.
+inline std::int64_t grain_for(std::int64_t bytes, std::int64_t count) {
+  return std::max<std::int64_t>(1, (bytes * count >= (512 << 10) ? 16 << 10 : 128 << 10) / bytes);
+}
 
 /// The twiddles that `untangle` needs for a real transform.
 template <class T>
@@ -108,9 +118,8 @@ class BatchExecutor : public FftExecutor {
  public:
   bool runs_in_place() const final { return true; }
   std::string describe() const final {
-    static constexpr const char* packings[] = {"", "real pairs, ", "real parts, ", "real columns, "};
-    return text(packings[static_cast<int>(packing_)], plan_.transform.describe(), "; ", kernels_.name, ", ",
-                kernels_.lanes, kernels_.lanes == 1 ? " lane " : " lanes ",
+    return text(name_of(packing_), plan_.transform.describe(), "; ", kernels_.name, ", ", kernels_.lanes,
+                kernels_.lanes == 1 ? " lane " : " lanes ",
                 plan_.schedule == CpuSchedule::across_rows ? "across rows" : "within a row");
   }
   std::size_t table_bytes() const final {
@@ -151,14 +160,9 @@ class BatchExecutor : public FftExecutor {
                 memory(out, problem_.output_length() * problem_.output_stride, fft_out)};
   }
 
-  /// How finely to divide a program for some rows. A burst of more fetches than a core can have in flight
-  /// stalls it.
-  std::int64_t pieces_for(std::int64_t rows, const Program<T>& program) const {
-    const std::int64_t bytes_between_fetches = 512;
-    const std::int64_t bytes = rows * problem_.output_length() * problem_.output_stride;
-    return streams_ || problem_.is_slice
-               ? std::max<std::int64_t>(1, bytes / bytes_between_fetches / std::ssize(program.steps()))
-               : 1;
+  /// What a program for some rows fetches of the next ones' output.
+  std::int64_t fetched_bytes(std::int64_t rows) const {
+    return streams_ || problem_.is_slice ? rows * problem_.output_length() * problem_.output_stride : 0;
   }
 
   FftProblem problem_;
@@ -178,6 +182,12 @@ std::unique_ptr<FftExecutor> make_across_rows(const FftProblem& problem, const C
 template <class T>
 std::unique_ptr<FftExecutor> make_dense_rows(const FftProblem& problem, const CpuFftPlan& plan,
                                              const Kernels<T>& kernels);
+template <class T>
+std::unique_ptr<FftExecutor> make_interleaved(const FftProblem& problem, const CpuFftPlan& plan,
+                                              const Kernels<T>& kernels);
+template <class T>
+std::unique_ptr<FftExecutor> make_side_by_side(const FftProblem& problem, const CpuFftPlan& plan,
+                                               const Kernels<T>& kernels);
 template <class T>
 std::unique_ptr<FftExecutor> make_within_row(const FftProblem& problem, const CpuFftPlan& plan,
                                              const Kernels<T>& kernels);

@@ -16,6 +16,11 @@ struct Band {
   std::int64_t panels;
   std::int64_t first_column;
   std::int64_t columns;
+
+  /// The band once each column has become several.
+  Band operator*(int spread) const {
+    return {spread * first_panel, spread * panels, spread * first_column, spread * columns};
+  }
 };
 
 /// Transforms every column of a matrix, a band at a time. The bands depend on the matrix alone, so that

@@ -21,7 +21,8 @@ class DenseRows final : public BatchExecutor<T, RowTransform<T>> {
         row_(transform_->dense_program()),
         group_rows_(std::clamp<std::int64_t>(group_bytes / (plan_.shape.length * 2 * sizeof(T)), 1,
                                              problem_.batch.empty() ? 1 : problem_.batch[0].extent)),
-        grain_(grain_for(plan_.shape.length * group_rows_) * group_rows_) {
+        grain_(grain_for(plan_.shape.length * group_rows_ * 2 * sizeof(T), rows_ / group_rows_) *
+               group_rows_) {
     const auto untangle = [&](Buffer source, Direction direction) {
       one_row_.add({kernels_.untangle_whole_row[static_cast<int>(direction)],
                     {source},
@@ -41,13 +42,13 @@ class DenseRows final : public BatchExecutor<T, RowTransform<T>> {
       group_.add(step,
                  {step.inner, step.outer, Loop{group_rows_, {row_stride(step.in)}, {row_stride(step.out)}}});
     }
-    group_ = group_.divided(this->pieces_for(group_rows_, group_));
+    group_.divide(this->fetched_bytes(group_rows_));
   }
 
   void run(const std::byte* in, std::byte* out, const Context& /*context*/) const override {
-    if (rows_ == 1 && row_.matrix_bytes + row_.scratch_bytes <= stack_bytes) {
+    if (rows_ == 1 && row_.matrix_bytes + row_.scratch_bytes <= std::ptrdiff_t{stack_bytes}) {
       alignas(64) std::byte scratch[stack_bytes];
-      return one_row_.run({in, out, scratch, scratch + row_.matrix_bytes}, scale_, {});
+      return one_row_.run({in, out, scratch, scratch + row_.matrix_bytes}, scale_);
     }
     parallel_for(rows_, grain_, [&](std::int64_t begin, std::int64_t end) {
       std::byte* scratch =
@@ -66,8 +67,6 @@ class DenseRows final : public BatchExecutor<T, RowTransform<T>> {
   }
 
  private:
-  static constexpr std::ptrdiff_t stack_bytes = 12 << 10;
-
   std::ptrdiff_t row_stride(const Place& place) const {
     if (place.buffer == Buffer::matrix) return row_.matrix_bytes;
     if (place.buffer == Buffer::scratch) return row_.scratch_bytes;

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "cpu/fft/batch.hpp"
-#include "cpu/fft/side_by_side.hpp"
 
 namespace tilewave::cpu {
 namespace {
@@ -19,9 +18,10 @@ std::unique_ptr<FftExecutor> make_executor(const FftProblem& problem, int most_v
   const CpuFftPlan plan = plan_cpu_fft(problem, widths);
   const fft::Kernels<T>& kernels = *std::ranges::find(sets, plan.lanes, &fft::Kernels<T>::lanes);
   if (plan.schedule == CpuSchedule::across_rows) {
-    auto executor = fft::make_side_by_side(problem, plan, kernels);
-    return executor ? std::move(executor) : fft::make_across_rows(problem, plan, kernels);
+    return runs_side_by_side(problem, plan.lanes) ? fft::make_side_by_side(problem, plan, kernels)
+                                                  : fft::make_across_rows(problem, plan, kernels);
   }
+  if (plan.schedule == CpuSchedule::interleaved) return fft::make_interleaved(problem, plan, kernels);
   if (plan.schedule == CpuSchedule::dense_rows) return fft::make_dense_rows(problem, plan, kernels);
   return fft::make_within_row(problem, plan, kernels);
 }

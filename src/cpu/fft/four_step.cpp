@@ -6,43 +6,67 @@ namespace {
 /// A band's dense points come first in the scratch.
 constexpr Place band_points{Buffer::scratch};
 
+template <class T>
+bool is_fused(const Kernels<T>& kernels, const FftPlan& plan) {
+  return fuses_first_pass(plan.parts[0].length, kernels.lanes) && is_small_matrix(plan.length, 2 * sizeof(T));
+}
+
+std::vector<Band> spread_all(std::span<const Band> bands, int spread) {
+  std::vector<Band> result;
+  for (const Band& band : bands) result.push_back(band * spread);
+  return result;
+}
+
 }  // namespace
 
 template <class T>
-FirstHalf<T>::FirstHalf(const Kernels<T>& kernels, const FftPlan& plan, Direction direction)
+TwoPasses<T>::TwoPasses(const Kernels<T>& kernels, std::int64_t length, Direction direction,
+                        ColumnPass<T> first, ColumnPass<T> second, int spread)
     : kernels_(kernels),
-      fused_(fuses_first_pass(plan.parts[0].length, kernels.lanes) &&
-             is_small_matrix(plan.length, 2 * sizeof(T))),
-      first_(kernels, plan.parts[0], plan.parts[1].length, direction, fused_),
-      second_(kernels, plan.parts[1], plan.parts[0].length, direction),
-      twister_(kernels, first_.bands(), {&second_.whole(), 1}, plan.length, direction),
-      matrix_(kernels, second_.length(), second_.whole().panels),
-      sweeps_(kernels, plan.length) {
-  sweeps_.add_pass(
-      first_, Sweeps<T>::Access::reads, fused_ ? 0 : first_.band_bytes() + first_.scratch_bytes(),
-      [&](Program<T>& program, const Band& band, const Panels& row) {
-        if (fused_) return program.add(twister_.fused_first_pass(row, matrix_.band(second_.whole())));
-        const Panels points = kernels.dense(band_points, band.panels);
-        first_.transform().add_steps(program, row, points, band.panels, band_points + first_.band_bytes());
-        program.add(twister_.transposing(points, band, matrix_.band(second_.whole()), second_.whole(), true));
-      });
+      first_(std::move(first)),
+      second_(std::move(second)),
+      twister_(kernels, spread_all(first_.bands(), spread), {&second_.whole(), 1}, length, direction),
+      matrix_(kernels, spread * first_.whole().columns, second_.whole().panels),
+      sweeps_(kernels, length / spread) {}
+
+template <class T>
+void TwoPasses<T>::add_second_pass() {
+  sweeps_.add_pass(second_, Sweeps<T>::Access::writes, second_.scratch_bytes(),
+                   [&](Program<T>& program, const Band& band, const Panels& row) {
+                     twister_.add_next_pass(program, second_.transform(), matrix_.band(band), band, row,
+                                            band_points);
+                   });
 }
 
 template <class T>
-std::size_t FirstHalf<T>::first_table_bytes() const {
+std::size_t TwoPasses<T>::passes_table_bytes() const {
   return first_.transform().table_bytes() + second_.transform().table_bytes() + twister_.table_bytes() +
          sweeps_.table_bytes();
 }
 
 template <class T>
+FirstHalf<T>::FirstHalf(const Kernels<T>& kernels, const FftPlan& plan, Direction direction)
+    : TwoPasses<T>(kernels, plan.length, direction,
+                   {kernels, plan.parts[0], plan.parts[1].length, direction, is_fused(kernels, plan)},
+                   {kernels, plan.parts[1], plan.parts[0].length, direction}, 1) {
+  const bool fused = is_fused(kernels, plan);
+  const ColumnPass<T>& first = this->first_;
+  const Band& all = this->second_.whole();
+  const Panels matrix = this->matrix_.band(all);
+  this->sweeps_.add_pass(
+      first, Sweeps<T>::Access::reads, fused ? 0 : first.band_bytes() + first.scratch_bytes(),
+      [&](Program<T>& program, const Band& band, const Panels& row) {
+        if (fused) return program.add(this->twister_.fused_first_pass(row, matrix));
+        const Panels points = kernels.dense(band_points, band.panels);
+        first.transform().add_steps(program, row, points, band.panels, band_points + first.band_bytes());
+        program.add(this->twister_.transposing(points, band, matrix, all, true));
+      });
+}
+
+template <class T>
 FourStep<T>::FourStep(const Kernels<T>& kernels, const FftPlan& plan, Direction direction)
     : FirstHalf<T>(kernels, plan, direction) {
-  const ColumnPass<T>& second = this->second_;
-  this->sweeps_.add_pass(second, Sweeps<T>::Access::writes, second.scratch_bytes(),
-                         [&](Program<T>& program, const Band& band, const Panels& row) {
-                           this->twister_.add_next_pass(program, second.transform(), this->matrix_.band(band),
-                                                        band, row, band_points);
-                         });
+  this->add_second_pass();
   matrix_offset_ = this->sweeps_.workspace_bytes();
 }
 
@@ -117,6 +141,8 @@ std::complex<T> Convolution<T>::run(const Source& in, const Sink& out, const Row
   return ends->sum;
 }
 
+template class TwoPasses<float>;
+template class TwoPasses<double>;
 template class FirstHalf<float>;
 template class FirstHalf<double>;
 template class FourStep<float>;

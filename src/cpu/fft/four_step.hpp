@@ -8,21 +8,31 @@
 
 namespace tilewave::cpu::fft {
 
-/// The first pass and the twist, which leave the transposed matrix in Buffer::matrix.
+/// The parts of any four-step.
 template <class T>
-class FirstHalf {
+class TwoPasses {
  protected:
-  FirstHalf(const Kernels<T>& kernels, const FftPlan& plan, Direction direction);
+  /// Each of the first pass's columns stands for `spread` of the matrix's.
+  TwoPasses(const Kernels<T>& kernels, std::int64_t length, Direction direction, ColumnPass<T> first,
+            ColumnPass<T> second, int spread);
 
-  std::size_t first_table_bytes() const;
+  /// Adds the second pass as the last one.
+  void add_second_pass();
+  std::size_t passes_table_bytes() const;
 
   const Kernels<T>& kernels_;
-  bool fused_;
   ColumnPass<T> first_;
   ColumnPass<T> second_;
   Twister<T> twister_;
   Matrix matrix_;
   Sweeps<T> sweeps_;
+};
+
+/// The first pass of complex points and the twist, which leave the transposed matrix in Buffer::matrix.
+template <class T>
+class FirstHalf : protected TwoPasses<T> {
+ protected:
+  FirstHalf(const Kernels<T>& kernels, const FftPlan& plan, Direction direction);
 };
 
 template <class T>
@@ -37,7 +47,7 @@ class FourStep final : public RowTransform<T>, private FirstHalf<T> {
   std::size_t workspace_bytes() const override {
     return this->sweeps_.workspace_bytes() + this->matrix_.bytes();
   }
-  std::size_t table_bytes() const override { return this->first_table_bytes(); }
+  std::size_t table_bytes() const override { return this->passes_table_bytes(); }
 
  private:
   std::size_t matrix_offset_;
@@ -59,7 +69,7 @@ class Convolution : private FirstHalf<T> {
   std::size_t workspace_bytes() const {
     return matrix_offset_ + this->matrix_.bytes() + whole_lines(sizeof(Ends));
   }
-  std::size_t table_bytes() const { return this->first_table_bytes() + twister_back_.table_bytes(); }
+  std::size_t table_bytes() const { return this->passes_table_bytes() + twister_back_.table_bytes(); }
 
  private:
   /// What the first bin exchanges with the caller. It follows the matrix.

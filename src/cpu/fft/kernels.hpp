@@ -8,8 +8,10 @@
 #include <cstdint>
 #include <span>
 
+#include "cpu/fft/interleaved_kernels.hpp"
 #include "cpu/fft/step.hpp"
-#include "plan/fft/cpu_plan.hpp"
+#include "plan/fft/cpu_limits.hpp"
+#include "plan/fft/problem.hpp"
 
 namespace tilewave::cpu::fft {
 
@@ -116,6 +118,8 @@ struct Kernels {
   std::array<void (*)(const MirroredRun<T>&), 2> untangle_row{};
   /// For a dense row whose packed spectrum has `in_leg` points.
   std::array<Kernel, 2> untangle_whole_row{};
+
+  InterleavedKernels<T> interleaved;  ///< The set of one lane has none.
 
   std::ptrdiff_t vector_bytes() const { return lanes * std::ptrdiff_t{sizeof(T)}; }
   std::ptrdiff_t point_bytes() const { return 2 * vector_bytes(); }

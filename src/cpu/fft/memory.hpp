@@ -34,6 +34,9 @@ std::size_t bytes_in(const std::vector<Item>& items) {
   return items.size() * sizeof(Item);
 }
 
+/// Scratch of up to this size is on the stack, which is quicker to find than a thread's own memory.
+inline constexpr std::size_t stack_bytes = 8 << 10;
+
 /// A thread may work on a band of one row while it holds scratch for the whole row, and on
 /// rows while it holds a block of them between fused steps.
 enum class ScratchUse : unsigned char { rows, band, block };

@@ -3,8 +3,7 @@
 #include <cstring>
 
 #include "core/parallel.hpp"
-#include "cpu/fft/sweeps.hpp"
-#include "cpu/fft/twister.hpp"
+#include "cpu/fft/four_step.hpp"
 
 namespace tilewave::cpu::fft {
 namespace {
@@ -23,28 +22,25 @@ void for_each_part(std::int64_t first, std::int64_t count, std::int64_t columns,
 /// A four-step whose first pass takes two real panels as one complex one. Their spectra are then separated,
 /// and as they are symmetric, the second pass needs only half of their bins.
 template <class T>
-class RealFourStep final : public RowTransform<T> {
+class RealFourStep final : public RowTransform<T>, private TwoPasses<T> {
+  using Base = TwoPasses<T>;
+  using Base::first_, Base::kernels_, Base::matrix_, Base::second_, Base::sweeps_, Base::twister_;
+
  public:
   RealFourStep(const Kernels<T>& kernels, const FftPlan& plan)
-      : kernels_(kernels),
+      : Base(kernels, plan.length, Direction::forward,
+             {kernels, plan.parts[0],
+              ceil_div<std::int64_t>(plan.parts[1].length, 2 * kernels.lanes) * kernels.lanes,
+              Direction::forward},
+             {kernels, plan.parts[1], plan.parts[0].length / 2 + 1, Direction::forward}, 2),
         rows_(plan.parts[0].length),
-        columns_(plan.parts[1].length),
-        first_(kernels, plan.parts[0], ceil_div<std::int64_t>(columns_, 2 * kernels.lanes) * kernels.lanes,
-               Direction::forward),
-        second_(kernels, plan.parts[1], rows_ / 2 + 1, Direction::forward),
-        twister_(kernels, separated(first_.bands()), {&second_.whole(), 1}, plan.length, Direction::forward),
-        matrix_(kernels, 2 * first_.whole().columns, second_.whole().panels),
-        sweeps_(kernels, plan.length / 2) {
+        columns_(plan.parts[1].length) {
     const std::ptrdiff_t separated_bytes = whole_lines(first_.band_bytes() / rows_ * (rows_ + 2));
     sweeps_.add_pass(
         first_, Sweeps<T>::Access::reads,
         first_.band_bytes() + std::max(separated_bytes, first_.scratch_bytes()),
         [&](Program<T>& program, const Band& band, Panels row) { add_first_pass(program, band, row); });
-    sweeps_.add_pass(second_, Sweeps<T>::Access::writes, second_.scratch_bytes(),
-                     [&](Program<T>& program, const Band& band, const Panels& row) {
-                       twister_.add_next_pass(program, second_.transform(), matrix_.band(band), band, row,
-                                              {Buffer::scratch});
-                     });
+    this->add_second_pass();
   }
 
   void run(const Source& in, const Sink& out, const RowCall<T>& call) const override {
@@ -68,22 +64,10 @@ class RealFourStep final : public RowTransform<T> {
   }
 
   std::size_t workspace_bytes() const override { return sweeps_.workspace_bytes() + matrix_.bytes(); }
-  std::size_t table_bytes() const override {
-    return first_.transform().table_bytes() + second_.transform().table_bytes() + twister_.table_bytes() +
-           sweeps_.table_bytes();
-  }
+  std::size_t table_bytes() const override { return this->passes_table_bytes(); }
 
  private:
   static constexpr std::size_t point_bytes = 2 * sizeof(T);
-
-  static Band separated(const Band& band) {
-    return {2 * band.first_panel, 2 * band.panels, 2 * band.first_column, 2 * band.columns};
-  }
-  static std::vector<Band> separated(std::span<const Band> bands) {
-    std::vector<Band> result;
-    for (const Band& band : bands) result.push_back(separated(band));
-    return result;
-  }
 
   void add_first_pass(Program<T>& program, const Band& band, Panels row) {
     row.interleaved = false;
@@ -97,8 +81,7 @@ class RealFourStep final : public RowTransform<T> {
                  .out_leg = halves.point,
                  .inner = {rows_},
                  .outer = {band.panels, packed.panel, {2 * halves.panel.step}}});
-    program.add(
-        twister_.transposing(halves, separated(band), matrix_.band(second_.whole()), second_.whole(), true));
+    program.add(twister_.transposing(halves, band * 2, matrix_.band(second_.whole()), second_.whole(), true));
   }
 
   /// The second half of the matrix holds the mirrors of the bins that the first half lacks.
@@ -116,14 +99,8 @@ class RealFourStep final : public RowTransform<T> {
              [&](std::byte* to) { kernels_.mirror_row(bins, count - known, to); });
   }
 
-  const Kernels<T>& kernels_;
   std::int64_t rows_;
   std::int64_t columns_;
-  ColumnPass<T> first_;
-  ColumnPass<T> second_;
-  Twister<T> twister_;
-  Matrix matrix_;
-  Sweeps<T> sweeps_;
 };
 
 /// The Hartley transform, whose bins are the real minus the imaginary parts of Fourier's, is its own inverse.

@@ -6,13 +6,23 @@ namespace {
 
 /// Small planes are taken together up to this size, which trades the cost of a call against the nearest
 /// cache.
-constexpr std::int64_t slice_bytes = 32 << 10;
+constexpr std::int64_t slice_bytes = 8 << 10;
 /// A core's share of the last cache.
 constexpr std::int64_t largest_plane_bytes = 4 << 20;
 
 std::int64_t bytes_of(const PlaneProblem& plane) {
   return plane.first.stored_length() * std::max(plane.second.stored_length(), plane.second.input_count) *
          size_of(plane.second.output_type());
+}
+
+bool ends_real(const PlaneProblem& plane) { return plane.first.output_type() != plane.second.output_type(); }
+
+/// Along the two axes of a plane between its passes, if it has no gaps and the output's finer axis.
+std::array<std::int64_t, 2> dense_strides(const PlaneProblem& plane) {
+  const std::int64_t size = size_of(plane.first.output_type());
+  if (!ends_real(plane) && std::abs(plane.first.output_stride) < std::abs(plane.second.output_stride))
+    return {size, size * plane.first.stored_length()};
+  return {size * plane.second.input_count, size};
 }
 
 FftProblem with_rows(FftProblem problem, const PerAxis<BatchAxis>& planes, const BatchAxis& rows) {
@@ -27,11 +37,11 @@ class Planes final : public FftExecutor {
   explicit Planes(const PlaneProblem& plane)
       : plane_(plane),
         slices_(std::array{plane.first, plane.second}, slice_bytes / bytes_of(plane)),
-        // The bins before a real result do not fit in it.
-        has_scratch_(plane.first.output_type() != plane.second.output_type()),
-        first_stride_(has_scratch_ ? plane.second.input_count * size_of(plane.first.output_type())
-                                   : plane.first.output_stride),
-        second_stride_(has_scratch_ ? size_of(plane.first.output_type()) : plane.second.output_stride),
+        // The bins before a real result do not fit in it. And in a small plane, loads would wait for the
+        // stores of partial vectors next to them.
+        has_scratch_(ends_real(plane) || bytes_of(plane) <= slice_bytes),
+        first_stride_(has_scratch_ ? dense_strides(plane)[0] : plane.first.output_stride),
+        second_stride_(has_scratch_ ? dense_strides(plane)[1] : plane.second.output_stride),
         first_(slices_, [&](int shape) { return first_problem(shape); }),
         second_(slices_, [&](int shape) { return second_problem(shape); }) {}
 
@@ -51,7 +61,9 @@ class Planes final : public FftExecutor {
   std::size_t table_bytes() const override { return first_.table_bytes() + second_.table_bytes(); }
 
  private:
-  std::int64_t scratch_stride() const { return first_stride_ * plane_.first.stored_length(); }
+  std::int64_t scratch_stride() const {
+    return plane_.first.stored_length() * plane_.second.input_count * size_of(plane_.first.output_type());
+  }
 
   /// A slice's planes, with those between the two passes as one operand.
   PerAxis<BatchAxis> planes(int shape, int between) const {
@@ -97,7 +109,8 @@ std::unique_ptr<FftExecutor> make_executor(const PlaneProblem& plane) {
   };
   if (bytes_of(plane) > largest_plane_bytes || is_interleaved(fft_in) || is_interleaved(fft_out))
     return nullptr;
-  auto tiny = make_tiny_planes(plane);
+  // Fourier transforms have kernels for short rows, which cosine and sine transforms lack.
+  auto tiny = plane.first.trig ? make_tiny_planes(plane) : nullptr;
   return tiny ? std::move(tiny) : std::make_unique<Planes>(plane);
 }
 

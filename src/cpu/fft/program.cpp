@@ -1,6 +1,7 @@
 #include "cpu/fft/program.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "math/integers.hpp"
 
@@ -8,17 +9,8 @@ namespace tilewave::cpu::fft {
 namespace {
 
 constexpr std::ptrdiff_t line_bytes = 64;
-
-/// A step that starts some turns into a loop.
-template <class T>
-Step<T> advanced(Step<T> step, const Loop& loop, std::int64_t turns) {
-  step.in.offset += std::min(turns * loop.in.step, loop.in.furthest);
-  step.out.offset += std::min(turns * loop.out.step, loop.out.furthest);
-  if (step.table != nullptr) step.table = static_cast<const std::byte*>(step.table) + turns * loop.table;
-  if (step.second_table != nullptr)
-    step.second_table = static_cast<const std::byte*>(step.second_table) + turns * loop.second_table;
-  return step;
-}
+/// A burst of more fetches than a core can have in flight stalls it.
+constexpr std::int64_t bytes_between_fetches = 512;
 
 class Prefetcher {
  public:
@@ -58,20 +50,20 @@ void Program<T>::add(Step<T> step, std::array<Loop, 3> loops) {
 }
 
 template <class T>
-Program<T> Program<T>::divided(std::int64_t pieces) const {
-  Program result;
-  for (const Step<T>& step : steps_) {
+void Program<T>::divide(std::int64_t fetched_bytes) {
+  const std::int64_t pieces =
+      std::max<std::int64_t>(1, fetched_bytes / bytes_between_fetches / std::ssize(steps_));
+  for (const Step<T>& step : std::exchange(steps_, {})) {
     const auto cut = step.outer.count > 1 ? &Step<T>::outer : &Step<T>::inner;
     const Loop& loop = step.*cut;
     const std::int64_t turns = step.divisible ? ceil_div(loop.count, pieces) : loop.count;
     for (std::int64_t first = 0; first < loop.count; first += turns) {
-      Step<T>& piece = result.steps_.emplace_back(advanced(step, loop, first));
+      Step<T>& piece = steps_.emplace_back(advanced(step, loop, first));
       (piece.*cut).count = std::min(turns, loop.count - first);
       (piece.*cut).in.furthest -= piece.in.offset - step.in.offset;
       (piece.*cut).out.furthest -= piece.out.offset - step.out.offset;
     }
   }
-  return result;
 }
 
 template <class T>

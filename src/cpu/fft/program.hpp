@@ -1,6 +1,7 @@
 // A transform as a flat list of kernel calls, so that running it decides nothing and costs next to nothing.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -26,24 +27,37 @@ struct Buffers {
   std::byte* scratch = nullptr;
 };
 
+/// A step that starts some turns into a loop.
+template <class T>
+Step<T> advanced(Step<T> step, const Loop& loop, std::int64_t turns) {
+  step.in.offset += std::min(turns * loop.in.step, loop.in.furthest);
+  step.out.offset += std::min(turns * loop.out.step, loop.out.furthest);
+  if (step.table != nullptr) step.table = static_cast<const std::byte*>(step.table) + turns * loop.table;
+  if (step.second_table != nullptr)
+    step.second_table = static_cast<const std::byte*>(step.second_table) + turns * loop.second_table;
+  return step;
+}
+
 template <class T>
 class Program {
  public:
   void add(const Step<T>& step) { steps_.push_back(step); }
   /// Adds as many steps as it takes to cover three nested loops, the innermost first.
   void add(Step<T> step, std::array<Loop, 3> loops);
-  /// The same work in up to `pieces` times as many steps, between which fetches can be spread more finely.
-  /// It shares this program's tables.
-  Program divided(std::int64_t pieces) const;
+  /// Cuts the steps finely enough to fetch so many bytes between them.
+  void divide(std::int64_t fetched_bytes);
   /// Memory for a table that only this program's steps use.
   std::byte* new_table(std::size_t bytes) { return tables_.emplace_back(bytes).data(); }
   const std::vector<Step<T>>& steps() const { return steps_; }
   std::size_t bytes() const;
 
+  void run(const Buffers& buffers, T scale) const {
+    run_steps(buffers, scale, [] {});
+  }
   /// Fetches a share of the upcoming memory before each step, so that memory works while the core does.
   void run(const Buffers& buffers, T scale, const Lookahead& upcoming) const {
     if (upcoming[0].runs > 0) return run_prefetching(buffers, scale, upcoming);
-    run_steps(buffers, scale, [] {});
+    run(buffers, scale);
   }
 
  private:

@@ -2,11 +2,35 @@
 
 #include <cstring>
 
+#include "core/huge_pages.hpp"
 #include "cpu/fft/four_step.hpp"
 #include "cpu/fft/one_kernel.hpp"
 
 namespace tilewave::cpu::fft {
 namespace {
+
+/// The spectrum of a longer filter is made by the transform's own kernels, which takes a fraction of the time
+/// and the memory that a wider type does, and makes the error a fifth larger.
+constexpr std::int64_t longest_wide_filter = 1 << 18;
+
+template <class T>
+BluesteinTables<T> row_bluestein_tables(const Kernels<T>& kernels, const FftPlan& convolution,
+                                        const FftShape& shape, Direction direction) {
+  const std::int64_t padded = convolution.length;
+  if (padded <= longest_wide_filter) return directed(bluestein_tables<T>(shape, padded), direction);
+  BluesteinTables<T> tables{bluestein_chirp<T>(shape.length), vector_on_huge_pages<std::complex<T>>(padded)};
+  for (std::int64_t k = 0; k < shape.length; ++k) {
+    tables.chirp[k] = directed(tables.chirp[k], direction);
+    if (k < shape.outputs) tables.spectrum[k] = std::conj(tables.chirp[k]);
+    if (k > 0 && k < shape.inputs) tables.spectrum[padded - k] = std::conj(tables.chirp[k]);
+  }
+  const FourStep<T> transform(kernels, convolution, Direction::forward);
+  const AlignedBytes workspace(transform.workspace_bytes());
+  auto* filter = reinterpret_cast<std::byte*>(tables.spectrum.data());
+  transform.run(DenseSource(filter), DenseSink(filter),
+                {static_cast<T>(1 / static_cast<double>(padded)), workspace.data()});
+  return tables;
+}
 
 /// A convolution whose source and sink multiply by the chirp, and pad and crop.
 template <class T>
@@ -112,8 +136,8 @@ std::unique_ptr<RowTransform<T>> make_row_transform(const Kernels<T>& kernels, c
     return std::make_unique<RowRader<T>>(kernels, plan, rader_tables<T>(plan.length), direction);
   }
   if (plan.algorithm == FftAlgorithm::bluestein) {
-    return std::make_unique<RowBluestein<T>>(
-        kernels, plan, shape, directed(bluestein_tables<T>(shape, plan.parts[0].length), direction));
+    return std::make_unique<RowBluestein<T>>(kernels, plan, shape,
+                                             row_bluestein_tables(kernels, plan.parts[0], shape, direction));
   }
   return std::make_unique<FourStep<T>>(kernels, plan, direction);
 }

@@ -1,16 +1,11 @@
 // Complex rows that lie side by side, as they do along any axis but the last. Neighbours are already the
 // lanes of vector points, so the first stage reads the caller's array and the last one writes it.
-#include "cpu/fft/side_by_side.hpp"
-
 #include "core/parallel.hpp"
 #include "cpu/fft/batch.hpp"
 #include "math/integers.hpp"
 
 namespace tilewave::cpu::fft {
 namespace {
-
-/// A burst of more fetches than a core can have in flight stalls it.
-constexpr std::int64_t bytes_between_fetches = 512;
 
 // A band of panels that stays in the nearest cache is the quickest to transform. But memory is slow to
 // deliver short runs, which matters more as long as the band stays in some cache and every thread has a few.
@@ -53,7 +48,7 @@ class SideBySide final : public FftExecutor {
                      kernels.point_bytes();
     run_bytes_ = width * kernels.point_bytes();
     for (const BatchAxis& axis : bands_) band_count_ *= axis.extent;
-    grain_ = grain_for(problem.length * width * kernels.lanes);
+    grain_ = grain_for(problem.length * width * kernels.point_bytes(), band_count_);
   }
 
   void run(const std::byte* in, std::byte* out, const Context& /*context*/) const override {
@@ -103,8 +98,8 @@ class SideBySide final : public FftExecutor {
                           unscaled.start + std::ssize(scales_) * unscaled.point);
     if (!scales_.empty())
       program.add(moving(kernels_, unscaled, out, problem_.length, width, scales_.data()));
-    const std::int64_t fetches = streams_ ? problem_.length * unscaled.point / bytes_between_fetches : 0;
-    return program.divided(std::max<std::int64_t>(1, fetches / std::ssize(program.steps())));
+    if (streams_) program.divide(problem_.length * unscaled.point);
+    return program;
   }
 
   FftProblem problem_;
@@ -127,14 +122,6 @@ class SideBySide final : public FftExecutor {
 template <class T>
 std::unique_ptr<FftExecutor> make_side_by_side(const FftProblem& problem, const CpuFftPlan& plan,
                                                const Kernels<T>& kernels) {
-  const DType type = problem.output_type();
-  if (problem.is_real() || problem.input_type != type || problem.input_count != problem.length ||
-      problem.batch.empty())
-    return nullptr;
-  const BatchAxis& rows = problem.batch[0];
-  if (rows.extent < kernels.lanes || rows.strides[fft_in] != size_of(type) ||
-      rows.strides[fft_out] != size_of(type))
-    return nullptr;
   return std::make_unique<SideBySide<T>>(problem, plan, kernels);
 }
 

@@ -12,8 +12,8 @@ namespace {
 /// Trades the memory that each idle thread keeps against sharing one slice among all threads, which is
 /// slower.
 constexpr std::size_t most_thread_scratch = std::size_t{9} << 19;
-/// The least work that is worth waking a thread for.
-constexpr std::int64_t grain_bytes = 128 << 10;
+/// A slice of this size is worth sharing among threads.
+constexpr std::int64_t shared_slice_bytes = 512 << 10;
 
 /// Memory is slow to deliver shorter runs of rows that lie side by side.
 constexpr std::int64_t column_run_bytes = 256;
@@ -76,7 +76,7 @@ void Slices::run_all(const std::byte* in, std::byte* out, const Context& context
       const Slice slice{in + cursor.offset(fft_in), out + cursor.offset(fft_out), shape, scratch, own};
       cursor.advance();
       std::optional<NextSlice> next;
-      if (footprint_[0].runs > 0) {
+      if (fetches()) {
         Lookahead memory = footprint_;
         memory[0].start = in + cursor.offset(fft_in);
         memory[1].start = out + cursor.offset(fft_out);
@@ -89,10 +89,10 @@ void Slices::run_all(const std::byte* in, std::byte* out, const Context& context
     return run_range(0, count_,
                      Workspace(scratch_bytes, Device::cpu(), context, retaining_allocator()).data(), context);
   }
-  if (slice_bytes_ >= 4 * grain_bytes && count_ < num_threads())
+  if (slice_bytes_ >= shared_slice_bytes && count_ < num_threads())
     return run_range(0, count_, slice_scratch(passes_, scratch_bytes), context);
   // The caller's allocator need not be safe to use from other threads.
-  parallel_for(count_, ceil_div(grain_bytes, slice_bytes_), [&](std::int64_t begin, std::int64_t end) {
+  parallel_for(count_, grain_for(slice_bytes_, count_), [&](std::int64_t begin, std::int64_t end) {
     run_range(begin, end, slice_scratch(passes_, scratch_bytes), {});
   });
 }

@@ -26,6 +26,9 @@ class Slices {
   /// `most_items`, but at least one.
   Slices(std::span<const FftProblem> passes, std::int64_t most_items);
 
+  std::int64_t count() const { return count_; }
+  /// Whether the passes over a slice are to fetch the next one.
+  bool fetches() const { return footprint_[0].runs > 0; }
   /// Slices have shape 0, except that those at the end of the axis that is cut may have a smaller shape 1.
   int shape_count() const { return items_[1] == items_[0] ? 1 : 2; }
   const PerAxis<BatchAxis>& batch(int shape) const { return batches_[shape]; }
@@ -35,7 +38,10 @@ class Slices {
   template <class Body>
   void run(const std::byte* in, std::byte* out, const Context& context, std::size_t scratch_bytes,
            const Body& body) const {
-    run_all(in, out, context, scratch_bytes, std::cref(body));
+    if (count_ > 1 || scratch_bytes > stack_bytes)
+      return run_all(in, out, context, scratch_bytes, std::cref(body));
+    alignas(64) std::byte scratch[stack_bytes];
+    body(Slice{in, out, 0, scratch, context});
   }
 
   /// Calls `body(offset, first, count)` for each run of a slice's items along the finest axis.
@@ -66,8 +72,11 @@ class SlicePass {
  public:
   SlicePass() = default;
   SlicePass(const Slices& slices, const std::function<FftProblem(int shape)>& problem_of) {
-    for (int shape = 0; shape < slices.shape_count(); ++shape)
-      executors_[shape] = make_executor(problem_of(shape));
+    for (int shape = 0; shape < slices.shape_count(); ++shape) {
+      FftProblem problem = problem_of(shape);
+      problem.is_slice = problem.is_slice || slices.fetches();
+      executors_[shape] = make_executor(problem);
+    }
   }
 
   void run(const Slice& slice, const std::byte* in, std::byte* out) const {

@@ -1,5 +1,5 @@
-// Planes whose sides are too short to fill vectors. A slice of them is transposed, so that each takes one
-// lane.
+// Cosine and sine transforms of planes whose sides are too short to fill vectors. A slice of them is
+// transposed, so that each takes one lane.
 #include "cpu/fft/slices.hpp"
 
 namespace tilewave::cpu::fft {

@@ -27,7 +27,7 @@ class WithinRow final : public BatchExecutor<T, RowTransform<T>> {
                problem.input_stride, problem.input_count),
         output_(problem.output_type(), problem.output_type(), problem.output_stride, problem.output_length()),
         workspace_bytes_(transform_->workspace_bytes()),
-        grain_(grain_for(plan.shape.length)) {}
+        grain_(grain_for(plan.shape.length * point_bytes, rows_)) {}
 
   void run(const std::byte* in, std::byte* out, const Context& context) const override {
     const auto run_rows = [&](std::int64_t begin, std::int64_t end, std::byte* workspace) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "math/padding.hpp"
+
 namespace tilewave::cpu {
 namespace {
 
@@ -35,35 +37,22 @@ std::int64_t alike_from(const Boundary& boundary, std::int64_t position, std::in
 struct SideProgram::Stretch {
   Stretch(const Boundary& boundary, std::int64_t first, std::int64_t most_points)
       : points(std::min(most_points, alike_from(boundary, first, boundary.point_step))),
-        position(first),
-        point_step(boundary.point_step),
-        row_step(finest_of(boundary.row_steps)) {
-    const std::int64_t last = boundary.count - 1;
-    if (first >= 0 && first <= last) return;
-    const std::int64_t end = first < 0 ? 0 : last;
-    switch (boundary.mode) {
-      case Padding::zeros:
-        is_void = true;
-        break;
-      case Padding::reflect:
-        position = 2 * end - first;
-        point_step = -point_step;
-        row_step = -row_step;
-        break;
-      case Padding::edge:
-        position = end;
-        point_step = row_step = 0;
-        break;
-      case Padding::wrap:
-        position += first < 0 ? boundary.count : -boundary.count;
-    }
+        position(brought_inside(boundary.mode, first, boundary.count)),
+        is_void(boundary.mode == Padding::zeros && (first < 0 || first >= boundary.count)) {
+    // Positions outside are brought in by one affine map for each end.
+    const std::int64_t outward = first < 0 ? -1 : first >= boundary.count ? 1 : 0;
+    const std::int64_t slope =
+        outward == 0 ? 1
+                     : (brought_inside(boundary.mode, first + outward, boundary.count) - position) * outward;
+    point_step = slope * boundary.point_step;
+    row_step = slope * finest_of(boundary.row_steps);
   }
 
   std::int64_t points;
-  std::int64_t position;    ///< Where the first point is brought to.
-  std::int64_t point_step;  ///< How that moves.
+  std::int64_t position;  ///< Where the first point is brought to.
+  bool is_void;
+  std::int64_t point_step;  ///< How that position moves.
   std::int64_t row_step;
-  bool is_void = false;
 };
 
 SideProgram::SideProgram(const fusion::Side& side, std::int64_t points, const fusion::RowOperand* result)

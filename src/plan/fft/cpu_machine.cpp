@@ -25,7 +25,7 @@ constexpr double product_cost = 2.2;
 constexpr double interleaving_cost = 0.5;
 constexpr double conflict_cost = 2;
 /// For each halving of the length.
-constexpr double whole_four_step_cost = 1.8;
+constexpr double whole_four_step_cost = 2.2;
 /// Gathering or scattering one scalar point.
 constexpr double permute_cost = 1.3;
 constexpr double step_cost = 20;

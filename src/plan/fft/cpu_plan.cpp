@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "math/integers.hpp"
+#include "plan/fft/cpu_interleaved.hpp"
 #include "plan/fft/cpu_machine.hpp"
 
 namespace tilewave {
@@ -15,12 +16,18 @@ constexpr std::int64_t largest_panel_bytes = std::int64_t{1} << 21;
 
 /// Cycles to find the rows of one panel.
 constexpr double panel_cost = 150;
+/// Cycles for each vector point that the first and the last stage find in the caller's arrays.
+constexpr double side_by_side_cost = 3;
 /// Cycles to set up the source and the sink of one row.
 constexpr double row_cost = 80;
 /// Cycles to give a vector of real samples imaginary parts, and to crop the result.
 constexpr double widening_cost = 10;
 /// Cycles that a dense row saves by sharing its steps with its neighbours.
-constexpr double grouping_saving = 30;
+constexpr double grouping_saving = 20;
+/// Cycles for each vector of packed points in a row. Panels need no shuffles, and take half as many.
+constexpr double untangling_cost = 7;
+/// Cycles to start any executor but that of interleaved points.
+constexpr double call_cost = 15;
 /// Cycles to copy one point of a strided row, whose cache line then serves no other row.
 constexpr double strided_cost = 4;
 constexpr double long_strided_cost = 15;
@@ -78,9 +85,10 @@ class Chooser {
       // A row that is shorter than a vector is transposed one scalar at a time.
       const double transposition = 2 * length < lanes ? 3 * lanes : machine.transposition_cost();
       const double movement =
-          2 * (transposition + machine.cache_cost(2 * length)) * static_cast<double>(length);
+          (transposition + machine.cache_cost(2 * length)) * 2 * static_cast<double>(length);
       consider(CpuSchedule::across_rows, packing_, lanes, plan_fft(best_.shape, machine),
-               movement + panel_cost);
+               runs_side_by_side(problem_, lanes) ? side_by_side_cost * static_cast<double>(length)
+                                                  : movement + panel_cost);
     }
     if (length > 1) {
       const RowMachine machine(lanes, point_bytes);
@@ -92,6 +100,12 @@ class Chooser {
     if (best_.schedule != CpuSchedule::across_rows && count_column_layouts(problem_) > 0) return true;
     return least_ == impossible || length < lanes * lanes ||
            (least_ < least_so_far && length < 16 * lanes * lanes);
+  }
+
+  void try_interleaved(int lanes) {
+    FftPlan plan = plan_interleaved(problem_, lanes);
+    const double cost = plan.cost;
+    keep_cheaper({CpuSchedule::interleaved, packing_, lanes, best_.shape, std::move(plan)}, cost);
   }
 
  private:
@@ -111,11 +125,20 @@ class Chooser {
   void consider(CpuSchedule schedule, Packing packing, int lanes, FftPlan transform, double overhead) {
     const std::int64_t runs =
         ceil_div<std::int64_t>(problem_.rows(), schedule == CpuSchedule::across_rows ? lanes : 1);
-    const double cost = (transform.cost + overhead) * static_cast<double>(runs) *
-                        instruction_cost(2 * lanes * size_of(problem_.precision));
+    const bool is_across = schedule == CpuSchedule::across_rows;
+    if (packing == Packing::pairs) {
+      const auto points = static_cast<double>(transform.length);
+      overhead += is_across ? untangling_cost / 2 * points : untangling_cost * (points / lanes + 3);
+    }
+    const double cost = (transform.cost + overhead) * static_cast<double>(runs) + call_cost;
+    keep_cheaper({schedule, packing, lanes, best_.shape, std::move(transform)}, cost);
+  }
+
+  void keep_cheaper(CpuFftPlan plan, double cycles) {
+    const double cost = cycles * instruction_cost(2 * plan.lanes * size_of(problem_.precision));
     if (cost >= least_) return;
     least_ = cost;
-    best_ = {schedule, packing, lanes, best_.shape, std::move(transform)};
+    best_ = std::move(plan);
   }
 
   const FftProblem& problem_;
@@ -126,11 +149,18 @@ class Chooser {
 
 }  // namespace
 
+bool runs_side_by_side(const FftProblem& problem, int lanes) {
+  return !problem.is_real() && problem.input_type == problem.output_type() &&
+         problem.input_count == problem.length && has_neighbouring_rows(problem) &&
+         problem.batch[0].extent >= lanes;
+}
+
 CpuFftPlan plan_cpu_fft(const FftProblem& problem, std::span<const int> widths) {
   Chooser chooser(problem);
   for (const int lanes : widths) {
     if (!chooser.try_width(lanes)) break;
   }
+  for (const int lanes : widths) chooser.try_interleaved(lanes);
   return chooser.best();
 }
 

@@ -25,6 +25,18 @@ std::vector<std::complex<T>> normalised_spectrum(std::int64_t length, const Sign
   return table_transform::FourStep<T, Wider<T>>(length).normalised_spectrum(signal);
 }
 
+template <class T>
+class Chirp {
+ public:
+  explicit Chirp(std::int64_t length) : period_(2 * length), roots_(period_) {}
+  // k*k is reduced modulo 2n in integers: as an angle it would lose every digit once n is large.
+  std::complex<Wider<T>> operator()(std::int64_t k) const { return roots_.wide(k * k % period_); }
+
+ private:
+  std::int64_t period_;
+  UnitRoots<T> roots_;
+};
+
 }  // namespace
 
 template <class T>
@@ -40,15 +52,19 @@ UnitRoots<T>::UnitRoots(std::int64_t n)
 }
 
 template <class T>
-BluesteinTables<T> bluestein_tables(const FftShape& shape, std::int64_t padded) {
-  const UnitRoots<T> roots(2 * shape.length);
-  // k*k is reduced modulo 2n in integers: as an angle it would lose every digit once n is large.
-  const auto chirp = [&](std::int64_t k) { return roots.wide(k * k % (2 * shape.length)); };
-  BluesteinTables<T> tables;
-  tables.chirp = vector_on_huge_pages<std::complex<T>>(shape.length);
-  parallel_for(shape.length, grain, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t k = begin; k < end; ++k) tables.chirp[k] = std::complex<T>(chirp(k));
+std::vector<std::complex<T>> bluestein_chirp(std::int64_t length) {
+  const Chirp<T> chirp(length);
+  auto values = vector_on_huge_pages<std::complex<T>>(length);
+  parallel_for(length, grain, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t k = begin; k < end; ++k) values[k] = std::complex<T>(chirp(k));
   });
+  return values;
+}
+
+template <class T>
+BluesteinTables<T> bluestein_tables(const FftShape& shape, std::int64_t padded) {
+  const Chirp<T> chirp(shape.length);
+  BluesteinTables<T> tables{bluestein_chirp<T>(shape.length)};
   tables.spectrum = normalised_spectrum<T>(padded, [&](std::int64_t k) {
     if (k < shape.outputs) return std::conj(chirp(k));
     return padded - k < shape.inputs ? std::conj(chirp(padded - k)) : std::complex<Wider<T>>();
@@ -71,6 +87,8 @@ RaderTables<T> rader_tables(std::int64_t prime) {
 
 template class UnitRoots<float>;
 template class UnitRoots<double>;
+template std::vector<std::complex<float>> bluestein_chirp(std::int64_t);
+template std::vector<std::complex<double>> bluestein_chirp(std::int64_t);
 template BluesteinTables<float> bluestein_tables(const FftShape&, std::int64_t);
 template BluesteinTables<double> bluestein_tables(const FftShape&, std::int64_t);
 template RaderTables<float> rader_tables(std::int64_t);

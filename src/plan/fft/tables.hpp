@@ -42,6 +42,9 @@ struct BluesteinTables {
   std::vector<std::complex<T>> spectrum;  ///< In natural order.
 };
 
+template <class T>
+std::vector<std::complex<T>> bluestein_chirp(std::int64_t length);
+
 /// `padded` is at least shape.inputs + shape.outputs - 1.
 template <class T>
 BluesteinTables<T> bluestein_tables(const FftShape& shape, std::int64_t padded);

@@ -78,6 +78,12 @@ template <class V>
 void add_real_spectra(KernelsOf<V>& kernels);
 template <class V>
 void add_products(KernelsOf<V>& kernels);
+template <class V>
+void add_column_stages(KernelsOf<V>& kernels);
+template <class V>
+void add_row_stages(KernelsOf<V>& kernels);
+template <class V>
+void add_real_runs(KernelsOf<V>& kernels);
 
 template <class V>
 TW_INLINE V load(const std::byte* from) {

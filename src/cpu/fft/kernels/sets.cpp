@@ -27,6 +27,11 @@ void add_set(std::vector<KernelsOf<V>>& sets) {
   add_transpositions<V>(kernels);
   add_real_spectra<V>(kernels);
   add_products<V>(kernels);
+  if constexpr (lanes_of<V> > 1) {
+    add_column_stages<V>(kernels);
+    add_row_stages<V>(kernels);
+    add_real_runs<V>(kernels);
+  }
 }
 
 template <class T>

@@ -1,0 +1,104 @@
+// Batches of short transforms whose points stay interleaved, one program for each slice.
+#include "cpu/fft/interleaved_steps.hpp"
+#include "cpu/fft/slices.hpp"
+#include "plan/fft/cpu_interleaved.hpp"
+
+namespace tilewave::cpu::fft {
+namespace {
+
+/// A slice's input, scratch and output should share the nearest cache, and give each step enough work to hide
+/// its own start. A single stage only has to be worth finding.
+constexpr std::int64_t slice_bytes = 4 << 10;
+constexpr std::int64_t single_stage_bytes = 16 << 10;
+/// Short runs of columns matter more: caches and memory are slow to deliver them.
+constexpr std::int64_t near_run_bytes = 512;
+constexpr std::int64_t far_run_bytes = 1024;
+constexpr std::int64_t largest_band_bytes = 512 << 10;
+constexpr std::int64_t least_bands = 32;
+
+std::int64_t bytes_of_row(const FftProblem& problem) {
+  return problem.output_length() * size_of(problem.output_type());
+}
+
+bool is_far(const FftProblem& problem) { return problem.rows() * bytes_of_row(problem) > cached_batch_bytes; }
+
+std::int64_t rows_in_slice(const FftProblem& problem, bool is_single_stage) {
+  const std::int64_t rows = (is_single_stage ? single_stage_bytes : slice_bytes) / bytes_of_row(problem);
+  if (runs_along_rows(problem) && !is_single_stage) return rows;
+  const std::int64_t run =
+      (is_far(problem) ? far_run_bytes : near_run_bytes) / size_of(problem.output_type());
+  // Threads need enough bands to share.
+  const std::int64_t most = std::min(largest_band_bytes / bytes_of_row(problem),
+                                     is_far(problem) ? problem.rows() / least_bands : run);
+  return round_up<std::int64_t>(std::max({rows, std::min(run, most), std::int64_t{1}}), most_lanes);
+}
+
+template <class T>
+class Interleaved final : public FftExecutor {
+ public:
+  Interleaved(const FftProblem& problem, const CpuFftPlan& plan, const Kernels<T>& kernels)
+      : slices_({&problem, 1}, rows_in_slice(problem, plan.transform.radices.size() <= 1)),
+        scale_(static_cast<T>(problem.scale)),
+        slice_bytes_(slices_.items(0) * bytes_of_row(problem)),
+        fetches_(slice_bytes_ > slice_bytes / 2 &&
+                 (plan.transform.radices.size() > 1 || slices_.count() == 1)),
+        description_(
+            text(name_of(plan.packing),
+                 plan.transform.radices.empty() ? text("sums ", problem.length) : plan.transform.describe(),
+                 "; ", kernels.name, ", ", kernels.lanes / 2, " interleaved ",
+                 runs_along_rows(problem) ? "along rows" : "across neighbouring rows")) {
+    for (int shape = 0; shape < slices_.shape_count(); ++shape) {
+      FftProblem slice = problem;
+      slice.batch = slices_.batch(shape);
+      InterleavedSteps<T> steps(slice, plan, kernels);
+      programs_[shape] = std::move(steps.program);
+      if (fetches_ && (problem.is_slice || slices_.fetches())) programs_[shape].divide(slice_bytes_);
+      scratch_bytes_ = std::max(scratch_bytes_, steps.scratch_bytes);
+    }
+    is_small_ = slices_.count() == 1 && !fetches_ && scratch_bytes_ <= stack_bytes;
+  }
+
+  void run(const std::byte* in, std::byte* out, const Context& context) const override {
+    if (!is_small_) return run_slices(in, out, context);
+    alignas(64) std::byte scratch[stack_bytes];
+    programs_[0].run({in, out, nullptr, scratch}, scale_);
+  }
+
+  bool runs_in_place() const override { return true; }
+  std::string describe() const override { return description_; }
+  std::size_t table_bytes() const override { return programs_[0].bytes() + programs_[1].bytes(); }
+
+ private:
+  [[gnu::noinline]] void run_slices(const std::byte* in, std::byte* out, const Context& context) const {
+    slices_.run(in, out, context, 0, [&](const Slice& slice) {
+      Lookahead upcoming;
+      if (fetches_) NextSlice::take_share(slice_bytes_, upcoming);
+      programs_[slice.shape].run(
+          {slice.in, slice.out, nullptr, thread_scratch(ScratchUse::rows, scratch_bytes_)}, scale_, upcoming);
+    });
+  }
+
+  Slices slices_;
+  T scale_;
+  std::int64_t slice_bytes_;
+  bool fetches_;   ///< The processor itself fetches ahead of a single stage.
+  bool is_small_;  ///< Whether the cost of the call itself matters.
+  std::string description_;
+  std::array<Program<T>, 2> programs_;
+  std::size_t scratch_bytes_ = 0;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<FftExecutor> make_interleaved(const FftProblem& problem, const CpuFftPlan& plan,
+                                              const Kernels<T>& kernels) {
+  return std::make_unique<Interleaved<T>>(problem, plan, kernels);
+}
+
+template std::unique_ptr<FftExecutor> make_interleaved(const FftProblem&, const CpuFftPlan&,
+                                                       const Kernels<float>&);
+template std::unique_ptr<FftExecutor> make_interleaved(const FftProblem&, const CpuFftPlan&,
+                                                       const Kernels<double>&);
+
+}  // namespace tilewave::cpu::fft

@@ -1,0 +1,127 @@
+// Rows that are one butterfly each, as many at a time as a vector has points.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/fft/kernels/row_stages.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/fft/kernels/interleaved_dft.hpp"
+#include "cpu/fft/kernels/runs.hpp"
+
+TW_TARGET_BEGIN
+namespace fft {
+namespace {
+
+/// Each half of a vector has rows of its own, so that loads and stores do the dearest step of a
+/// transposition.
+template <class V>
+constexpr int half_side = std::max(1, side_of<V> / 2);
+
+template <class V, int Length>
+TW_INLINE void load_rows(const std::byte* in, const std::ptrdiff_t* offsets, V (&x)[Length]) {
+  constexpr int side = half_side<V>;
+  unroll<ceil_div(Length, side)>([&]<int Square>() TW_LAMBDA {
+    constexpr int count = std::min(side, Length - Square * side);
+    const std::byte* first = in + Square * side * point_bytes<LaneOf<V>>;
+    V square[side];
+    TW_UNROLL
+    for (int row = 0; row < side; ++row) {
+      if constexpr (side_of<V> == 1) {
+        square[row] = load<V>(first);
+      } else {
+        square[row] =
+            Combine(typename V::Tag(), load_first<count, HalfOf<V>>(first + offsets[side + row]).raw,
+                    load_first<count, HalfOf<V>>(first + (row == 0 ? 0 : offsets[row])).raw);
+      }
+    }
+    collect_columns<side / 2>(square);
+    TW_UNROLL
+    for (int i = 0; i < count; ++i) x[Square * side + i] = square[i];
+  });
+}
+
+template <class V, int Length>
+TW_INLINE void store_rows(const V (&x)[Length], std::byte* out, const std::ptrdiff_t* offsets) {
+  std::byte* rows[side_of<V>];
+  TW_UNROLL
+  for (int row = 0; row < side_of<V>; ++row) rows[row] = out + (row == 0 ? 0 : offsets[row]);
+  for_each_turned<half_side<V>>(x, [&]<int Count>(int row, std::ptrdiff_t offset, V points) TW_LAMBDA {
+    if constexpr (side_of<V> == 1) {
+      store(points, rows[0] + offset);
+    } else {
+      store_first<Count>(HalfOf<V>(LowerHalf(points.raw)), rows[row] + offset);
+      store_first<Count>(HalfOf<V>(UpperHalf(typename HalfOf<V>::Tag(), points.raw)),
+                         rows[half_side<V> + row] + offset);
+    }
+  });
+}
+
+/// Between the bins of a real row of 2 * Half samples and those of its pairs.
+template <bool Inverse, int Half, class V>
+TW_INLINE void untangle_bins(const V* in, V* out) {
+  constexpr Precise scale = Inverse ? 1 : 0.5;
+  unroll<(Half + 1) / 2, 1>([&]<int K>() TW_LAMBDA {
+    constexpr Root w = directed_root<Inverse>(2 * K + Half, 4 * Half);
+    untangle_points(in[K], in[Half - K], V(scale), {V(scale * w.re), alternating<V>(-scale * w.im)}, out[K],
+                    out[Half - K]);
+  });
+  if constexpr (Half % 2 == 0) out[Half / 2] = in[Half / 2] * alternating<V>(2 * scale);
+}
+
+template <class V, int Radix, Kind Transform>
+void row_stage(const Step<LaneOf<V>>& step, const std::byte* in, std::byte* out, LaneOf<V> scale) {
+  for_each_run(step, in, out, [&](Turn turn) TW_LAMBDA {
+    std::int64_t left = step.inner.count;
+    do {
+      const RowOffsets* offsets = turn.items<RowOffsets>() + (left < side_of<V> ? 1 : 0);
+      V x[Radix + (Transform == Kind::irfft ? 1 : 0)];
+      V y[Radix + (Transform == Kind::rfft ? 1 : 0)];
+      load_rows(turn.in, offsets->in, x);
+      if constexpr (Transform == Kind::rfft) {
+        interleaved_dft<false>(x);
+        const V other = exchanged(x[0]);
+        y[0] = real_parts(x[0] + other);
+        y[Radix] = real_parts(x[0] - other);
+        untangle_bins<false, Radix>(x, y);
+      } else if constexpr (Transform == Kind::irfft) {
+        y[0] = shuffle<pick_real_parts<V>>(x[0] + x[Radix], x[0] - x[Radix]);
+        untangle_bins<true, Radix>(x, y);
+        interleaved_dft<true>(y);
+      } else {
+        interleaved_dft<false>(x);
+        TW_UNROLL
+        for (int k = 0; k < Radix; ++k) y[k] = x[k];
+        if (step.in_leg < 0) {
+          TW_UNROLL
+          for (int k = 1; k < Radix; ++k) y[k] = x[Radix - k];
+        }
+      }
+      scale_all(y, scale);
+      store_rows(y, turn.out, offsets->out);
+      turn.in += side_of<V> * step.inner.in.step;
+      turn.out += side_of<V> * step.inner.out.step;
+    } while ((left -= side_of<V>) > 0);
+  });
+}
+
+}  // namespace
+
+template <class V>
+void add_row_stages(KernelsOf<V>& kernels) {
+  unroll<longest_row_stage + 1, 2>([&]<int Radix>() {
+    const auto of = [&](Kind kind) -> auto& {
+      return kernels.interleaved.row_stage[static_cast<int>(kind)][Radix];
+    };
+    if constexpr (has_row_stage(Radix, false, sizeof(V)))
+      of(Kind::fft) = of(Kind::ifft) = row_stage<V, Radix, Kind::fft>;
+    if constexpr (has_row_stage(Radix, true, sizeof(V))) {
+      of(Kind::rfft) = row_stage<V, Radix, Kind::rfft>;
+      of(Kind::irfft) = row_stage<V, Radix, Kind::irfft>;
+    }
+  });
+}
+
+#define TW_INSTANTIATE(V) template void add_row_stages<V>(KernelsOf<V>&);
+TW_FOR_VECTOR_PART(TW_INSTANTIATE, float)
+TW_FOR_VECTOR_PART(TW_INSTANTIATE, double)
+
+}  // namespace fft
+TW_TARGET_END

@@ -1,0 +1,179 @@
+#include "plan/fft/cpu_interleaved.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "math/integers.hpp"
+#include "plan/fft/cpu_limits.hpp"
+
+namespace tilewave {
+namespace {
+
+constexpr int twiddle_instructions = 3;
+/// Cycles to start a step, and one turn of its loops.
+constexpr double step_cost = 12;
+constexpr double turn_cost = 3;
+
+/// The stages of longer rows, and of longer panels of columns, would not find their points in the cache.
+constexpr std::int64_t longest_row_bytes = 32 << 10;
+constexpr std::int64_t longest_panel_bytes = 256 << 10;
+/// The error of the defining sums, and their matrix, grow too large after this.
+constexpr std::int64_t longest_summed_row = 75;
+
+/// Counts those of `interleaved_dft`. Two vector instructions take a cycle.
+int butterfly_instructions(int radix) {
+  const int prime = largest_prime_factor(radix);
+  if (radix <= 2) return 2 * (radix - 1);
+  if (prime == 2) return 2 * butterfly_instructions(radix / 2) + 2 * radix - 3;
+  if (prime == radix) return radix / 2 * (radix + 4);
+  const int power = prime_power_in(radix, prime);
+  const int outer = power < radix ? power : prime;
+  const int inner = radix / outer;
+  return outer * butterfly_instructions(inner) + inner * butterfly_instructions(outer) +
+         (power < radix ? 0 : twiddle_instructions * (outer - 1) * (inner - 1));
+}
+
+class Search {
+ public:
+  Search(const FftProblem& problem, int lanes)
+      : problem_(problem),
+        side_(lanes / 2),
+        has_pairs_(problem.is_real() && problem.length % 2 == 0),
+        widens_(!has_pairs_ && (problem.is_real() || !is_complex(problem.input_type))),
+        length_(has_pairs_ ? problem.length / 2 : problem.length),
+        run_(problem.batch.empty() ? 1 : problem.batch[0].extent),
+        best_{.length = length_} {}
+
+  FftPlan best() {
+    if (runs_along_rows(problem_) && !widens_ &&
+        has_row_stage(length_, has_pairs_, 2 * side_ * size_of(problem_.precision)))
+      best_ = {.length = length_, .radices = {static_cast<int>(length_)}, .cost = row_stage_cost()};
+    extend(length_);
+    return best_;
+  }
+
+ private:
+  void extend(std::int64_t rest) {
+    if (rest == 1) {
+      const double cost = runs_along_rows(problem_) ? rows_cost() : columns_cost();
+      if (cost < best_.cost) best_ = {.length = length_, .radices = radices_, .cost = cost};
+      return;
+    }
+    constexpr std::size_t most_stages = 4;
+    if (radices_.size() == most_stages) return;
+    // The order of the stages after the first hardly matters.
+    for (int radix = 2; radix <= (radices_.size() > 1 ? radices_.back() : largest_cpu_radix); ++radix) {
+      if (rest % radix != 0) continue;
+      radices_.push_back(radix);
+      extend(rest / radix);
+      radices_.pop_back();
+    }
+  }
+
+  double vectors(std::int64_t points) const {
+    return static_cast<double>(ceil_div<std::int64_t>(points, side_));
+  }
+
+  /// The instructions that make rows of so many vectors.
+  static int transposition(int count, int side) {
+    int instructions = 0;
+    for (int distance = 1; distance < side; distance *= 2) instructions += round_up(count, distance);
+    return instructions;
+  }
+
+  static double turn(double instructions, double stores) {
+    return std::max(instructions / 2, stores) + turn_cost;
+  }
+
+  /// For one vector of columns.
+  double stages_cost(std::int64_t length, std::size_t first) const {
+    double cost = 0;
+    for (std::size_t stage = first; stage < radices_.size(); ++stage) {
+      const int radix = radices_[stage];
+      const int twiddles = stage + 1 < radices_.size() ? twiddle_instructions * (radix - 1) : 0;
+      cost +=
+          turn(butterfly_instructions(radix) + twiddles, 1.5 * radix) * static_cast<double>(length / radix);
+    }
+    return cost;
+  }
+
+  /// The steps before and after the stages.
+  int packing_steps() const {
+    if (has_pairs_) return runs_along_rows(problem_) ? 1 : 2;
+    return !widens_ ? 0 : problem_.kind == fft::Kind::irfft ? 4 : problem_.is_real() ? 2 : 1;
+  }
+  /// For each vector of points.
+  double packing_cost() const { return (has_pairs_ ? 1 : 0) + 1.5 * std::min(2, packing_steps()); }
+  double steps_cost() const { return step_cost * static_cast<double>(radices_.size() + packing_steps()); }
+
+  double columns_cost() const {
+    return (stages_cost(length_, 0) + packing_cost() * static_cast<double>(length_)) * vectors(run_) *
+               static_cast<double>(problem_.rows() / run_) +
+           steps_cost();
+  }
+
+  double row_stage_cost() const {
+    const auto radix = static_cast<int>(length_);
+    const int bins = radix + (has_pairs_ ? 1 : 0);
+    // Loading half a vector takes an instruction, and storing one takes none.
+    const int half = std::max(1, side_ / 2);
+    const int instructions = butterfly_instructions(radix) + radix + transposition(radix, half) +
+                             transposition(bins, half) + (has_pairs_ ? 4 * radix : 0);
+    return turn(instructions, ceil_div(bins, half) * side_) * vectors(run_) *
+               static_cast<double>(problem_.rows() / run_) +
+           step_cost;
+  }
+
+  double rows_cost() const {
+    if (radices_.size() == 1 || (has_pairs_ && length_ < 2 * side_)) return impossible;
+    const int radix = radices_[0];
+    const int turning =
+        butterfly_instructions(radix) + twiddle_instructions * (radix - 1) + transposition(radix, side_);
+    double cost = turn(turning, vectors(radix) * side_) * vectors(length_ / radix) +
+                  stages_cost(length_ / radix, 1) * vectors(radix);
+    cost += packing_cost() * vectors(length_) + turn_cost * packing_steps();
+    return cost * static_cast<double>(problem_.rows()) + steps_cost();
+  }
+
+  const FftProblem& problem_;
+  int side_;
+  bool has_pairs_;
+  bool widens_;
+  std::int64_t length_;
+  std::int64_t run_;
+  std::vector<int> radices_;
+  FftPlan best_;
+};
+
+FftPlan plan_sums(const FftProblem& problem, int lanes) {
+  if (!problem.is_real() || problem.length % 2 == 0 || !runs_along_rows(problem) ||
+      problem.length > longest_summed_row)
+    return {};
+  const std::int64_t vectors = ceil_div<std::int64_t>(problem.length + (problem.is_inverse() ? 0 : 1), lanes);
+  const auto steps = static_cast<double>(ceil_div<std::int64_t>(vectors, most_summed_vectors));
+  const double row = static_cast<double>(problem.length * vectors) / 2 + turn_cost * steps;
+  return {.length = problem.length, .cost = row * static_cast<double>(problem.rows()) + step_cost * steps};
+}
+
+}  // namespace
+
+FftPlan plan_interleaved(const FftProblem& problem, int lanes) {
+  const bool is_natural = problem.kind == fft::Kind::irfft
+                              ? problem.input_type == complex_of(problem.precision)
+                              : real_of(problem.input_type) == problem.precision;
+  if (lanes == 1 || problem.length < 3 || !is_natural || problem.input_count != problem.input_length())
+    return {};
+  const std::int64_t scalar = size_of(problem.precision);
+  const std::int64_t points =
+      problem.is_real() && problem.length % 2 == 0 ? problem.length / 2 : problem.length;
+  // The sign of a stage's stride tells its direction.
+  if (problem.input_stride <= 0) return {};
+  if (runs_along_rows(problem)
+          ? points * 2 * scalar > longest_row_bytes
+          : !has_neighbouring_rows(problem) || points * lanes * scalar > longest_panel_bytes)
+    return {};
+  return std::min(plan_sums(problem, lanes), Search(problem, lanes).best(),
+                  [](const FftPlan& a, const FftPlan& b) { return a.cost < b.cost; });
+}
+
+}  // namespace tilewave
