@@ -31,6 +31,16 @@ TEST_P(OverlapAdd, RunsAcrossInterleavedRows) {
   EXPECT_TRUE(works(summed({DType::float32, {2, 9, 11, 300}}, 1, 1, 0, 19)));
 }
 
+TEST_P(OverlapAdd, DividesByTheSumOfTheWeightsInTheSameKernel) {
+  const auto mean = [](const Values& in) -> Values {
+    return {overlap_add(in[0], 1, 8, -4, 72) / overlap_add(in[1] * in[1], 0, 8, -4, 72)};
+  };
+  for (const Arrangement& arrangement : {Arrangement{}, Arrangement{.transposed = true}}) {
+    EXPECT_TRUE(works(
+        {{{DType::float32, {8, 10, 32}, arrangement}, {DType::float32, {10, 32}}}, mean, 3, arrangement}));
+  }
+}
+
 TEST_P(OverlapAdd, TakesRandomLayouts) {
   constexpr DType types[] = {DType::float32, DType::float64, DType::complex64, DType::complex128};
   constexpr Arrangement arrangements[] = {

@@ -58,16 +58,18 @@ class OverlapAdd final : public fusion::Executor {
 
   void run(std::span<const std::byte* const> operands, std::span<std::byte* const> results,
            const Context& /*context*/) const override {
+    const Real* divisors = walk_.divides ? reinterpret_cast<const Real*>(operands[1]) : nullptr;
     parallel_for(tiles_, ceil_div(thread_bytes, tile_times_ * tile_rows_ * size_),
                  [&](int64_t begin, int64_t end) {
-                   for (int64_t tile = begin; tile < end; ++tile) run_tile(tile, operands[0], results[0]);
+                   for (int64_t tile = begin; tile < end; ++tile)
+                     run_tile(tile, operands[0], divisors, results[0]);
                  });
   }
 
   std::string describe() const override { return text(tiles_, " tiles of ", tile_rows_, " x ", tile_times_); }
 
  private:
-  void run_tile(int64_t tile, const std::byte* frames, std::byte* result) const {
+  void run_tile(int64_t tile, const std::byte* frames, const Real* divisors, std::byte* result) const {
     const auto enter = [&](const Axis<3>& axis, int64_t step) {
       const int64_t count = ceil_div(axis.extent, step);
       const int64_t index = tile % count * step;
@@ -84,6 +86,7 @@ class OverlapAdd final : public fusion::Executor {
     alignas(64) Real sums[tile_bytes / sizeof(Real)];
     std::fill_n(sums, times * rows * parts_, Real{0});
     add_frames(sums, frames, first_time - walk_.start, times, rows);
+    if (divisors != nullptr) divide(sums, divisors + first_time, times, rows);
 
     const int64_t time_stride = times_.strides[OverlapWalk::result];
     const int64_t row_stride = rows_.strides[OverlapWalk::result];
@@ -109,6 +112,16 @@ class OverlapAdd final : public fusion::Executor {
       } else {
         for (int64_t row = 0; row < rows; ++row)
           add(sums + (row * times + from) * parts_, terms + row * row_stride, walk_.sample_stride, count);
+      }
+    }
+  }
+
+  void divide(Real* __restrict sums, const Real* __restrict divisors, int64_t times, int64_t rows) const {
+    for (int64_t outer = 0; outer < (runs_across_ ? times : rows); ++outer) {
+      if (runs_across_) {
+        for (int64_t row = 0; row < rows; ++row) *sums++ /= divisors[outer];
+      } else {
+        for (int64_t time = 0; time < times; ++time) *sums++ /= divisors[time];
       }
     }
   }

@@ -36,7 +36,8 @@ class Describer {
   }
 
   std::string operator()(const OverlapAddProblem& problem) {
-    return text("overlap-add of ", operands(1), " with a hop of ", problem.hop);
+    const std::string sum = text("overlap-add of ", operands(1), " with a hop of ", problem.hop);
+    return problem.divides ? text(sum, "\nthen divided by ", operands(1)) : sum;
   }
 
   std::string operator()(const AttentionProblem& problem) {

@@ -85,4 +85,18 @@ bool GraphFacts::joins_transformed_frames(int node) const {
          runs_along_transform(source, still_along_unit_axes(map, shape), shape);
 }
 
+bool GraphFacts::is_weighted_mean(int node) const {
+  const Apply* apply = at(node).as<Apply>();
+  const Layout& mean = at(node).layout;
+  if (apply == nullptr || apply->operation != Operation::divide || is_complex(mean.dtype)) return false;
+  const auto is_own_sum = [&](int argument, const Dims& shape) {
+    const auto* sum = at(argument).as<OverlapAdd>();
+    return sum != nullptr && readers_[argument] == 1 && at(argument).layout.shape == shape &&
+           sum->axis == shape.size() - 1;
+  };
+  const auto& arguments = at(node).arguments;
+  return is_own_sum(arguments[0], mean.shape) && is_own_sum(arguments[1], {mean.shape.end()[-1]}) &&
+         !joins_transformed_frames(arguments[0]);
+}
+
 }  // namespace tilewave::fusion

@@ -27,6 +27,8 @@ class GraphFacts {
   bool make_a_round_trip(int first, int second) const;
   /// Whether an overlap-add only lays the rows of a transform end to end, which its kernel can do itself.
   bool joins_transformed_frames(int node) const;
+  /// Whether a node divides an overlap-add by the overlap-add of its weights, as an inverse STFT does.
+  bool is_weighted_mean(int node) const;
 
  private:
   const Node& at(int node) const { return nodes_.list[node]; }

@@ -3,7 +3,7 @@
 namespace tilewave::fusion {
 
 OverlapWalk::OverlapWalk(const OverlapAddProblem& problem)
-    : type(problem.result.dtype), hop(problem.hop), start(problem.start) {
+    : type(problem.result.dtype), hop(problem.hop), start(problem.start), divides(problem.divides) {
   const int row_rank = problem.result.rank() - 1;
   frame_count = problem.frames.shape[row_rank];
   frame_length = problem.frames.shape[row_rank + 1];

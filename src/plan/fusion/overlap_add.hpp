@@ -24,6 +24,7 @@ struct OverlapWalk {
   std::int64_t sample_stride;
   std::int64_t hop;
   std::int64_t start;
+  bool divides;
 };
 
 }  // namespace tilewave::fusion

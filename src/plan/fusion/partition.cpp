@@ -95,11 +95,13 @@ class Partitioner {
     return out_.regions.back().root;
   }
 
+  void add_operand(int kernel, int node) {
+    const Layout& layout = at(node).layout;
+    add_region(kernel, Kind::operand, layout.shape, node, identity_map(layout.rank()));
+  }
+
   void add_operands(int kernel, int node) {
-    for (const int argument : at(node).arguments) {
-      const Layout& layout = at(argument).layout;
-      add_region(kernel, Kind::operand, layout.shape, argument, identity_map(layout.rank()));
-    }
+    for (const int argument : at(node).arguments) add_operand(kernel, argument);
   }
 
   void visit(int node) {
@@ -110,7 +112,11 @@ class Partitioner {
         out_.result_of[node] < 0 &&
         std::ranges::none_of(uses, [&](int use) { return region_of(use).kind == Kind::operand; });
     const int only_use = is_free && uses.size() == 1 ? uses[0] : -1;
-    if (what.is_elementwise()) {
+    if (!is_free && facts_.is_weighted_mean(node)) {
+      const int kernel = add_kernel(node, identity_map(what.layout.rank()));
+      add_operands(kernel, what.arguments[0]);
+      add_operand(kernel, what.arguments[1]);
+    } else if (what.is_elementwise()) {
       if (!is_free || !joins(node, uses)) return make_step(add_whole_kernel(node));
       for (const int use : uses) make_step(use);
     } else if (what.as<Transform>() != nullptr) {

@@ -41,6 +41,7 @@ struct OverlapAddProblem {
   Layout result;  ///< [rows..., length].
   std::int64_t hop;
   std::int64_t start;
+  bool divides = false;  ///< Whether real sums are divided by a second operand, [length], dense and aligned.
 };
 
 /// Where an array has the element that goes with a point of a row: at `point * point_stride`, plus the row's

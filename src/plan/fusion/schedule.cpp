@@ -225,10 +225,8 @@ class Scheduler {
       if (problem.expression.steps.empty())
         problem.expression = elementwise::cast_expression(node.layout.dtype, node.layout.dtype);
       stage_.problem = std::move(problem);
-    } else if (const auto* sum = node.as<OverlapAdd>()) {
-      stage_.problem =
-          OverlapAddProblem{with_last(read(region_of(kernel, 0)), sum->axis, 2),
-                            with_last(write(whole(kernel.node)), sum->axis, 1), sum->hop, sum->start};
+    } else if (node.as<Attend>() == nullptr) {
+      stage_.problem = overlap_add_problem(kernel);
     } else {
       AttentionProblem problem{*node.as<Attend>(), {}, {write(whole(kernel.node))}};
       if (kernel.second_node >= 0) problem.results.push_back(write(whole(kernel.second_node)));
@@ -244,6 +242,16 @@ class Scheduler {
         std::move(work.expression), {}, write(seen_through(target_of(kernel), kernel.place, region.shape))};
     for (const Placed& operand : work.operands) problem.operands.push_back(read(operand));
     return problem;
+  }
+
+  /// The kernel's node is the overlap-add, or else a weighted mean.
+  OverlapAddProblem overlap_add_problem(const Kernel& kernel) {
+    const bool divides = kernel.regions.size() > 1;
+    const auto& [axis, hop, start] =
+        *at(divides ? at(kernel.node).arguments[0] : kernel.node).as<OverlapAdd>();
+    const Layout frames = read(region_of(kernel, 0));
+    if (divides) read(region_of(kernel, 1));
+    return {with_last(frames, axis, 2), with_last(write(whole(kernel.node)), axis, 1), hop, start, divides};
   }
 
   ProductProblem product_problem(const Kernel& kernel) {

@@ -30,6 +30,14 @@ TW_INLINE void overlap_add(const Arguments& arguments) {
     time += coordinate * axis.time_step;
   }
 
+  Run divisors{};
+  if (arguments.divisors != nullptr) {
+    const Real* first = static_cast<const Real*>(arguments.divisors) + time + arguments.start;
+    const int step = arguments.axes[0].time_step != 0 ? 1 : 0;
+    TW_UNROLL
+    for (int part = 0; part < Count; ++part) divisors.parts[part] = load<Real>(first + part * step);
+  }
+
   Run sum{};
   if (time >= 0 && time < arguments.covered) {
     const auto now = static_cast<Index>(time);
@@ -55,6 +63,10 @@ TW_INLINE void overlap_add(const Arguments& arguments) {
         for (int part = 0; part < Count; ++part) sum.parts[part] += term.parts[part];
       }
     }
+  }
+  if (arguments.divisors != nullptr) {
+    TW_UNROLL
+    for (int part = 0; part < Count; ++part) sum.parts[part] /= divisors.parts[part];
   }
   store<Alignment>(result, sum);
 }

@@ -18,6 +18,7 @@ struct Axis {
 
 struct Arguments {
   const unsigned char* frames;
+  const void* divisors;  ///< By the result's time, or null.
   unsigned char* result;
   long long runs;
   long long start;

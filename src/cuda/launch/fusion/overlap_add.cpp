@@ -46,6 +46,7 @@ class Executor final : public fusion::Executor {
     });
     overlap_kernel::Arguments arguments = loaded->launch.arguments;
     arguments.frames = reinterpret_cast<const unsigned char*>(operands[0]);
+    arguments.divisors = walk_.divides ? operands[1] : nullptr;
     arguments.result = reinterpret_cast<unsigned char*>(results[0]);
     loaded->kernel->launch(loaded->launch.shape, &arguments, context.stream);
   }
