@@ -47,6 +47,12 @@ TEST_P(FftKernels, RealAndStridedOnesAndPlanesAreClean) {
     expect_clean(plane_schedule_of(kind, 64, 64, GetParam()).value());
 }
 
+TEST_P(FftKernels, ThoseForSmallBatchesAreClean) {
+  expect_clean(small_schedule_of(Kind::rfft, 1, 1080, GetParam()));
+  expect_clean(small_schedule_of(Kind::fft, 16, 1009, GetParam()));
+  expect_clean(small_schedule_of(Kind::irfft, 2, 16384, GetParam()));
+}
+
 INSTANTIATE_TEST_SUITE_P(For, FftKernels, testing::Values(a100, h100),
                          [](const auto& test) { return "sm_" + std::to_string(test.param.architecture); });
 

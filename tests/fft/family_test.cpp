@@ -64,6 +64,9 @@ TEST_P(FftFamily, CosineAndSineTransformsTakeAnyInput) {
                      .shape = {2, is_under_qemu() ? 4096 : 65536},
                      .options = {.type = type}});
   }
+  for (const int offset : {0, 4, 8})
+    cases.push_back(
+        {.kind = Kind::idst, .type = DType::float32, .shape = {3, 1000}, .out = {.offset = offset}});
   expect_correct(cases, device());
 }
 
@@ -80,6 +83,8 @@ TEST_P(FftFamily, PlanesOfEverySizeAreRight) {
     for (const Dims& shape : {Dims{37, 8, 8}, Dims{3, 30, 45}, Dims{2, 256, 256}, Dims{1, 210, 330}})
       cases.push_back(over(kind, shape, {1, 2}));
   }
+  // 257 columns of bins fill no whole number of blocks, and Rader's algorithm keeps the two axes apart.
+  cases.push_back(over(Kind::irfft, {3, 97, 512}, {1, 2}));
   cases.push_back(over(Kind::ifft, {2, 128, 128}, {1, 2}, DType::float64));
   cases.push_back({.kind = Kind::rfft,
                    .type = DType::float16,

@@ -49,6 +49,31 @@ TEST(FftSchedule, NeighbouringLongLengthsShareAFewKernels) {
   EXPECT_LE(sources.size(), 10);
 }
 
+TEST(FftSchedule, AFewLongRowsAreSpreadOverManyBlocks) {
+  for (const std::int64_t n : {10007, 15625, 16384}) {
+    EXPECT_EQ(schedule_of(Kind::fft, n).kernels.size(), 1) << n;
+    EXPECT_GE(small_schedule_of(Kind::fft, 1, n).kernels[0].block_count(), 8) << n;
+  }
+}
+
+TEST(FftSchedule, BatchesOfEverySizeShareAFewKernels) {
+  for (const std::int64_t n : {400, 1009, 4096}) {
+    std::set<std::string> sources;
+    for (std::int64_t rows = 2; rows < 1'000'000; rows += 1 + rows / 3) {
+      const GpuSchedule schedule = small_schedule_of(Kind::fft, rows, n);
+      sources.insert(cuda::source_of(cuda::configure(schedule, schedule.kernels[0], h100)).text);
+    }
+    EXPECT_LE(sources.size(), 6) << n;
+  }
+}
+
+TEST(FftSchedule, NoBlockStraddlesTwoAlignedArraysOfColumns) {
+  const Sweep columns = sweeps_over(Kind::irfft, {32, 1080, 1920}, {1, 2})[0];
+  const GpuKernel kernel = schedule_fft(plan_gpu_fft(columns.problem, h100), h100).kernels.at(0);
+  EXPECT_EQ(kernel.passes[0].axes[0].extent % kernel.shape.tiles, 0);
+  EXPECT_EQ(kernel.passes[0].axes[0].extent - kernel.passes[0].spare_lines, 961);
+}
+
 TEST(FftSchedule, AnyProblemFitsEveryGpu) {
   std::mt19937 random(1);
   const Kind kinds[] = {Kind::fft, Kind::rfft, Kind::irfft, Kind::dct};
@@ -59,8 +84,10 @@ TEST(FftSchedule, AnyProblemFitsEveryGpu) {
     // Half of the lengths keep only their leading bits, which makes them round.
     if (random() % 2 == 0 && n > 16) n &= -(std::int64_t{1} << (std::ilogb(n) - 3));
     const GpuSchedule schedule =
-        schedule_of(kinds[i % 4], i < 12 ? fft::max_length - i / 4 : n, gpu,
-                    random() % 3 == 0 ? DType::float64 : DType::float32, random() % 4 == 0 ? 20 : 1);
+        i % 7 == 6
+            ? small_schedule_of(kinds[i % 4], 1 + random() % 40, n, gpu)
+            : schedule_of(kinds[i % 4], i < 12 ? fft::max_length - i / 4 : n, gpu,
+                          random() % 3 == 0 ? DType::float64 : DType::float32, random() % 4 == 0 ? 20 : 1);
     SCOPED_TRACE(schedule.describe());
     ASSERT_LT(schedule.cycles, impossible);
     for (const GpuKernel& kernel : schedule.kernels) {

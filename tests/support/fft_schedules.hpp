@@ -33,16 +33,24 @@ inline std::vector<Sweep> sweeps_over(fft::Kind kind, const Dims& shape, const D
                    layout(takes_half_spectrum(kind), gives_half_spectrum(kind)));
 }
 
-/// Of a batch of rows, or with `columns` above 1 along the middle axis of three.
+/// So many rows of n points fill any GPU.
+inline std::int64_t full_batch(std::int64_t n) { return 100 + (1 << 25) / n; }
+
+/// Of a full batch of rows, or with `columns` above 1 along the middle axis of three.
 inline GpuSchedule schedule_of(fft::Kind kind, std::int64_t n, const GpuDescription& gpu = h100,
                                DType precision = DType::float32, std::int64_t columns = 1) {
-  return schedule_fft(plan_gpu_fft(sweeps_over(kind, {100, n, columns}, {1}, precision)[0].problem, gpu),
-                      gpu);
+  return schedule_fft(
+      plan_gpu_fft(sweeps_over(kind, {full_batch(n), n, columns}, {1}, precision)[0].problem, gpu), gpu);
+}
+
+inline GpuSchedule small_schedule_of(fft::Kind kind, std::int64_t rows, std::int64_t n,
+                                     const GpuDescription& gpu = h100) {
+  return schedule_fft(plan_gpu_fft(sweeps_over(kind, {rows, n}, {1})[0].problem, gpu), gpu);
 }
 
 inline std::optional<GpuSchedule> plane_schedule_of(fft::Kind kind, std::int64_t rows, std::int64_t columns,
                                                     const GpuDescription& gpu = h100) {
-  const std::vector<Sweep> sweeps = sweeps_over(kind, {100, rows, columns}, {1, 2});
+  const std::vector<Sweep> sweeps = sweeps_over(kind, {full_batch(rows * columns), rows, columns}, {1, 2});
   return plan_gpu_plane(plane_of(sweeps[0], sweeps[1]), gpu);
 }
 

@@ -8,12 +8,35 @@
 
 namespace tilewave {
 
+namespace {
+
+/// Pairs that are a whole number of the last stage's butterflies apart are evenly spaced in shared memory, so
+/// an item takes several for the price of one address.
+BlockPhase untangling(const BlockWork& work) {
+  constexpr int shortest_run = 20;
+  const int pairs = work.bin_pairs();
+  const int last_radix = work.core == BlockCore::convolution ? work.radices.front() : work.radices.back();
+  const int period = work.length() / last_radix * (work.mirrored && !work.target.half ? 2 : 1);
+  const int items = work.core == BlockCore::rader
+                        ? pairs
+                        : std::min(pairs, work.target.across ? period : round_up(shortest_run, period));
+  return {BlockPhase::Kind::untangle, 0, 2 * ceil_div(pairs, items), items};
+}
+
+}  // namespace
+
 int product_of(const std::vector<int>& radices) {
   return std::reduce(radices.begin(), radices.end(), 1, std::multiplies());
 }
 
 int BlockWork::length() const {
   return core == BlockCore::rader ? (product_of(radices) + 1) * product_of(cofactor) : product_of(radices);
+}
+
+int BlockWork::bin_pairs() const {
+  // Bins pair up within a line or between two, and Bluestein's padding has none.
+  const int bins = target.half ? length() / 2 : length();
+  return mirrored ? bins + int{target.half} : bins / 2 + int{target.tangled};
 }
 
 std::vector<BlockPhase> BlockWork::phases() const {
@@ -50,10 +73,8 @@ std::vector<BlockPhase> BlockWork::phases() const {
   for (int digit = last - 1; convolves && digit >= 0; --digit) {
     phases.push_back({Kind::backward, digit, radices[digit], convolved / radices[digit], true});
   }
-  if (target.tangled) {
-    // Bins pair up within a line or between two, and Bluestein's padding has none.
-    const int bins = target.half ? points / 2 : points;
-    phases.push_back({Kind::untangle, 0, 2, mirrored ? bins + int{target.half} : bins / 2 + 1});
+  if (target.tangled || target.woven) {
+    phases.push_back(untangling(*this));
   } else if (is_scattered(phases.back().radix, target)) {
     phases.push_back({Kind::move, 0, 1, target.half ? points / 2 + 1 : points});
   }

@@ -55,6 +55,7 @@ struct BlockSide {
   bool real = false;     ///< Whether a point is one real number.
   bool tangled = false;  ///< Whether memory holds a real signal's bins.
   bool folded = false;   ///< Whether it holds the rows of a cosine or sine transform.
+  bool woven = false;    ///< Whether it holds them as Format::woven_samples, which then need no folding.
   int alignment = 128;   ///< Of the rows, or of the columns' rows, up to a cache line.
   FusedCost fused;
 };
@@ -74,6 +75,8 @@ struct BlockWork {
 
   /// Points in a line.
   int length() const;
+  /// In a line, or in a mirrored pair of lines, if the target is tangled or woven.
+  int bin_pairs() const;
   std::vector<BlockPhase> phases() const;
 };
 

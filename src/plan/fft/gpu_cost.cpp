@@ -19,48 +19,66 @@ constexpr int sector = 32;
 /// total rather than what it would take alone.
 struct Calibration {
   // Cycles of work, for a warp.
-  double instruction = 0.079;
-  double double_instruction = 0.0553;
-  double butterfly = 2.84;
-  double large_prime = 0.047;     ///< For each instruction of Rader's algorithm in registers.
-  double access = 1.09;           ///< To shared memory or L1, of 8 bytes a thread.
-  double permuted_access = 1.14;  ///< Added by the bank conflicts of Rader's scatter,
-  double uneven_access = 0.159;   ///< by those of runs that are not whole rows of banks,
-  double remote_access = 7.43;    ///< and by reading another block of the cluster.
-  double remote_waste = 0.79;     ///< The share added to that by each unused cache line's worth.
+  double instruction = 0.0659;
+  double double_instruction = 0.0549;
+  double butterfly = 3.1;
+  double large_prime = 0.0469;    ///< For each instruction of Rader's algorithm in registers.
+  double access = 0.712;          ///< To shared memory or L1, of 8 bytes a thread.
+  double permuted_access = 1.19;  ///< Added by the bank conflicts of Rader's scatter,
+  double uneven_access = 0.168;   ///< by those of runs that are not whole rows of banks,
+  double remote_access = 11.3;    ///< and by reading another block of the cluster.
+  double remote_waste = 0.616;    ///< The share added to that by each unused cache line's worth.
   double folded_point = 9.27;
-  double untangled_pair = 6.59;
-  double column_request = 0.0853;  ///< For each extra cache line that an access to columns touches.
-  double long_code = 0.141;  ///< The share added by each thousand instructions past the instruction cache.
+  double untangled_pair = 3.15;
+  double column_request = 0.0859;  ///< For each extra cache line that an access to columns touches.
+  double long_code = 0.132;  ///< The share added by each thousand instructions past the instruction cache.
 
   // Memory: a multiprocessor's share, and the bytes added for each byte wasted in one way or another.
-  double bytes_per_cycle = 12.5;
-  double column_read = 0.0826;
-  double column_write = 0.00263;
+  double bytes_per_cycle = 14.7;
+  double column_read = 0.08;
+  double column_write = 0.00264;
   double short_run = 0.0106;
-  double partial_row_sector = 0.441;
-  double partial_column_sector = 1.91;
-  double crowding = 0.0258;  ///< The share added by each 10000 cycles of traffic that are under way at once.
-  double second_read = 0.261;    ///< Of a long irfft's mirrored bins.
-  double spectrum_read = 0.099;  ///< Of a long convolution's spectrum.
+  double partial_row_sector = 0.411;
+  double partial_column_sector = 1.6;
+  double crowding = 0.0262;  ///< The share added by each 10000 cycles of traffic that are under way at once.
+  double second_read = 0.251;     ///< Of a long irfft's mirrored bins.
+  double spectrum_read = 0.0968;  ///< Of a long convolution's spectrum.
+
+  double read_request = 2.36;  ///< Cycles for each cache line that an access touches.
+  double write_request = 4.04;
 
   // Cycles for which a byte holds its place in L1.
-  double read_stay = 1090;
-  double write_stay = 576;
-  double table_stay = 75.1;
+  double read_stay = 959;
+  double write_stay = 556;
+  double table_stay = 75;
 
   // Cycles of latency.
-  double start = 1040;
+  double start = 1350;
   double barrier = 11.2;
-  double cluster_barrier = 4690;
-  double cluster_member = 34.9;
-  double own_instruction = 0.854;
-  double butterfly_round = 49.3;
-  double table_round = 399;
-  double read_round = 2460;
-  double own_work = 0.283;  ///< The shares of a block's work, traffic and stays that it waits for itself.
-  double own_memory = 0.238;
-  double own_stay = 1.42;
+  double cluster_barrier = 996;
+  double cluster_member = 34.1;
+  double own_instruction = 1.63;
+  double butterfly_round = 50.4;
+  double table_round = 387;
+  double read_round = 2450;
+  double own_work = 1.16;  ///< The shares of a block's work, traffic and stays that it waits for itself.
+  double own_memory = 0.0891;
+  double own_stay = 0.707;
+  double block_start = 272;  ///< Blocks follow one another no faster than this.
+
+  // Cycles of a block that has its multiprocessor to itself.
+  double lone_start = 2280;
+  double lone_barrier = 177;
+  double lone_instruction = 0.875;
+  double lone_code = 0.448;  ///< For each instruction that is fetched.
+  double lone_read = 555;
+  double lone_cluster = 1180;
+  double lone_work = 1.61;  ///< The shares of its work, its traffic and its requests that it waits for.
+  double lone_memory = 0.0209;
+  double lone_requests = 0.215;
+  double lone_table = 0.00293;
+  double first_block = 0.229;     ///< The blocks of a multiprocessor that this path accounts for.
+  double shared_traffic = 0.755;  ///< The share of the GPU's traffic that adds to the path.
 };
 constexpr Calibration fit;
 
@@ -79,6 +97,12 @@ int butterfly_instructions(int radix) {
 
 int twiddle_instructions(int radix) {
   return is_power_of_two(radix) ? 5 * radix - 16 + 32 / radix : 8 * (radix - 1) - 4 * twiddle_slots(radix);
+}
+
+/// The largest decides, softened because resources near their limits hold one another up.
+double soft_maximum(double a, double b, double c = 0, double d = 0) {
+  const auto fourth_power = [](double x) { return x * x * x * x; };
+  return std::sqrt(std::sqrt(fourth_power(a) + fourth_power(b) + fourth_power(c) + fourth_power(d)));
 }
 
 bool is_light(const BlockPhase& phase) { return phase.kind == Kind::move || phase.kind == Kind::untangle; }
@@ -113,6 +137,8 @@ void add_traffic(BlockDemand& demand, const BlockPhase& phase, const BlockWork& 
     demand.work += fit.column_request * bytes * line_waste / cache_line;
   }
   demand.memory += bytes * side.fused.bytes * factor / fit.bytes_per_cycle;
+  demand.requests += bytes * side.fused.bytes * (1 + line_waste) / cache_line *
+                     (is_read ? fit.read_request : fit.write_request);
   demand.l1_occupation += bytes * side.fused.bytes * (1 + line_waste) *
                           (!is_read       ? fit.write_stay
                            : side.tangled ? 2 * fit.read_stay
@@ -142,8 +168,8 @@ KernelCost::Phase KernelCost::priced(const BlockPhase& phase, const BlockWork& w
   Phase cost{phase, &work};
   double accesses = 2 * radix * fit.access;
   if (is_light(phase)) {
-    cost.instructions = phase.kind == Kind::move ? 12 : 45;
-    if (phase.kind == Kind::untangle) cost.cycles = fit.untangled_pair;
+    cost.instructions = phase.kind == Kind::move ? 12 : 25 + 10 * radix;
+    if (phase.kind == Kind::untangle) cost.cycles = fit.untangled_pair * (0.7 + 0.15 * radix);
     if (work.core == BlockCore::rader) accesses += radix * fit.permuted_access;
   } else {
     const bool convolves = phase.kind == Kind::convolve || phase.kind == Kind::convolve_pairs;
@@ -186,7 +212,7 @@ KernelCost::Phase KernelCost::priced(const BlockPhase& phase, const BlockWork& w
 }
 
 BlockDemand KernelCost::demand(const KernelShape& shape) const {
-  BlockDemand demand{.latency = fit.start};
+  BlockDemand demand{.latency = fit.start, .path = fit.lone_start};
   double code = 0;
   for (const Phase& phase : phases_) {
     const BlockWork& work = *phase.work;
@@ -200,6 +226,7 @@ BlockDemand KernelCost::demand(const KernelShape& shape) const {
     demand.work += ceil_div(items, warp) * phase.cycles;
     demand.latency +=
         (shape.threads > warp ? fit.barrier : 0) + rounds * phase.instructions * width * fit.own_instruction;
+    demand.path += fit.lone_barrier + rounds * phase.instructions * width * fit.lone_instruction;
     demand.registers = std::max(demand.registers, registers_for(phase, work, group));
 
     if (!phase.loads) {
@@ -208,11 +235,13 @@ BlockDemand KernelCost::demand(const KernelShape& shape) const {
     } else if (!work.source.on_chip) {
       add_traffic(demand, phase, work, lines, true);
       demand.latency += (trips - 1) * fit.read_round;
+      demand.path += (trips - 1) * fit.lone_read;
     } else if (shape.cluster > 1) {
       demand.work += ceil_div(items, warp) * phase.radix * width * fit.remote_access *
                      (1 + fit.remote_waste * waste(std::min(lines, warp) * work.point_bytes,
                                                    (lines & -lines) * work.point_bytes, cache_line));
       demand.latency += fit.cluster_barrier + shape.cluster * fit.cluster_member;
+      demand.path += fit.lone_cluster;
     }
     if (phase.stores && !work.target.on_chip) add_traffic(demand, phase, work, lines, false);
     if (phase.kind == Kind::convolve || phase.kind == Kind::convolve_pairs) {
@@ -227,6 +256,7 @@ BlockDemand KernelCost::demand(const KernelShape& shape) const {
     }
   }
   demand.work *= 1 + fit.long_code * std::max(0.0, code / 1000 - 2);
+  demand.path += code * fit.lone_code;
   return demand;
 }
 
@@ -236,9 +266,14 @@ double BlockDemand::cycles(int resident, int l1_bytes) const {
   const double busy =
       work + (latency + fit.own_work * work + fit.own_memory * memory + fit.own_stay * stays) / resident;
   const double traffic = memory * (1 + fit.crowding * memory * resident / 10000);
-  // The largest decides, softened because resources near their limits hold one another up.
-  const auto fourth_power = [](double x) { return x * x * x * x; };
-  return std::sqrt(std::sqrt(fourth_power(traffic) + fourth_power(busy) + fourth_power(stays)));
+  return std::max(fit.block_start, soft_maximum(traffic, busy, stays, requests));
+}
+
+double BlockDemand::launch_cycles(double blocks, int resident, int l1_bytes) const {
+  const double alone = path + fit.lone_work * work + fit.lone_memory * memory + fit.lone_requests * requests +
+                       fit.lone_table * table_bytes;
+  const double others = std::max(0.0, blocks - fit.first_block) * cycles(resident, l1_bytes);
+  return alone + soft_maximum(others, fit.shared_traffic * blocks * memory);
 }
 
 int KernelCost::fewest_items(const KernelShape& shape) const {

@@ -12,13 +12,17 @@ namespace tilewave {
 struct BlockDemand {
   double work = 0;           ///< Cycles of arithmetic, and of accesses to shared memory and L1.
   double memory = 0;         ///< Cycles of the multiprocessor's share of the bandwidth.
+  double requests = 0;       ///< Cycles of asking L2 for cache lines, however little of each is used.
   double latency = 0;        ///< Cycles of waiting, which other blocks can fill.
   double l1_occupation = 0;  ///< Bytes times cycles: global accesses hold their cache lines while they wait.
   double table_bytes = 0;    ///< Of the constants that compete with them for L1.
+  double path = 0;           ///< Cycles from its start to its end that are none of the above, if it is alone.
   int registers = 0;         ///< For each thread.
 
   /// A multiprocessor's cycles for each block.
   double cycles(int resident, int l1_bytes) const;
+  /// From the start of a kernel to its end, with so many `blocks` for each multiprocessor.
+  double launch_cycles(double blocks, int resident, int l1_bytes) const;
 };
 
 /// The passes of one kernel, which must outlive it.

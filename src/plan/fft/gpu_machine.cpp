@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/cache.hpp"
+#include "core/lasting.hpp"
 #include "core/text.hpp"
 #include "math/integers.hpp"
 #include "plan/fft/gpu_cost.hpp"
@@ -11,6 +12,17 @@
 
 namespace tilewave {
 namespace {
+
+/// A small batch is over sooner with more threads, blocks or kernels for each row. Batches within a factor of
+/// four are planned alike, so that a caller whose batches vary compiles few kernels.
+std::int64_t planned_rows_of(std::int64_t rows, std::int64_t row_points, const GpuDescription& gpu) {
+  constexpr std::int64_t fewest_points = 1 << 12;
+  const std::int64_t most_points = std::int64_t{gpu.multiprocessors} << 15;
+  std::int64_t planned = 1;
+  while (planned * row_points <= most_points && (2 * planned <= rows || planned * row_points < fewest_points))
+    planned *= 4;
+  return planned * row_points > most_points ? 0 : planned;
+}
 
 /// A problem that stands for all that get the same plan: dense, in the working precision, with a round batch.
 FftProblem typical_of(const FftProblem& problem) {
@@ -35,7 +47,7 @@ FftProblem typical_of(const FftProblem& problem) {
 
 /// Of fused work, only a round trip counts, and whether half of it is padding or cropped.
 FftJob typical_of(const FftJob& job) {
-  FftJob typical{typical_of(job.problem)};
+  FftJob typical{.problem = typical_of(job.problem), .planned_rows = job.planned_rows};
   if (!job.fusion.round_trip) return typical;
   FftProblem& problem = typical.problem;
   const auto half_or_all = [&](std::int64_t count) {
@@ -51,12 +63,16 @@ FftJob typical_of(const FftJob& job) {
 
 class GpuMachine final : public FftMachine {
  public:
-  GpuMachine(const FftProblem& typical, const FftFusion& fusion, const GpuDescription& gpu)
-      : problem_(typical), fusion_(fusion), gpu_(gpu), point_bytes_(size_of(complex_of(typical.precision))) {
+  GpuMachine(const FftJob& typical, const GpuDescription& gpu)
+      : problem_(typical.problem),
+        fusion_(typical.fusion),
+        rows_(typical.planned_rows),
+        gpu_(gpu),
+        point_bytes_(size_of(complex_of(problem_.precision))) {
     // A butterfly's points stay in registers. Large primes have no cheaper way, so they may take more. So may
     // a long smooth line, which has its multiprocessor to itself and feels every stage that it saves.
     const int usual = point_bytes_ == 8 ? 32 : 16;
-    const std::int64_t length = complex_shape_of(typical).length;
+    const std::int64_t length = complex_shape_of(problem_).length;
     const bool is_alone = 2 * length > longest_block(FftRole::whole) * 9 / 10 &&
                           length <= longest_block(FftRole::whole) && largest_prime_factor(length) <= 13;
     const int largest_composite = is_alone ? usual * 5 / 4 : usual;
@@ -73,11 +89,14 @@ class GpuMachine final : public FftMachine {
     return gpu_.shared_bytes_per_block * 31 / 32 / (role == FftRole::column ? 32 : point_bytes_);
   }
 
-  /// Beyond this, fewer than three blocks fit on a multiprocessor, or too few columns in a block.
+  /// Beyond this, fewer than three blocks fit on a multiprocessor, or too few columns in a block. Rows
+  /// that would leave multiprocessors idle are worth splitting sooner.
   std::int64_t longest_unsplit(FftRole role) const override {
-    if (role == FftRole::convolution) return longest_block(role);
     const bool strided = is_strided(problem_, fft_in) || is_strided(problem_, fft_out);
-    return longest_block(role) / (strided ? 8 : 3);
+    const bool leaves_idle =
+        rows_ > 0 && rows_ < gpu_.multiprocessors * (strided ? 2 : 1) && !fusion_.round_trip;
+    if (leaves_idle) return longest_block(role) / (role == FftRole::convolution ? 3 : strided ? 16 : 8);
+    return longest_block(role) / (role == FftRole::convolution ? 1 : strided ? 8 : 3);
   }
 
   void price(FftPlan& plan, FftRole role) const override {
@@ -96,7 +115,8 @@ class GpuMachine final : public FftMachine {
         // choose, while the others share Bluestein's kernels with their neighbours.
         if (largest_prime_factor(plan.length) > 13 && plan.length % 64 != 0) return;
         if (plan.parts.empty() || plan.length > 2 * fft::max_length) return;
-        if (role == FftRole::convolution || is_callers) plan.cost = cycles_of(plan, role);
+        if (is_callers || (role == FftRole::convolution && plan.length > complex_shape_of(problem_).length))
+          plan.cost = cycles_of(plan, role);
         return;
     }
   }
@@ -104,7 +124,7 @@ class GpuMachine final : public FftMachine {
  private:
   /// Of one transform, as the caller's own or as the convolution that pads it.
   double cycles_of(const FftPlan& plan, FftRole role) const {
-    FftJob job{problem_, plan, fusion_};
+    FftJob job{problem_, plan, fusion_, rows_};
     if (role == FftRole::convolution && !fusion_.round_trip) {
       job.plan = {.algorithm = FftAlgorithm::bluestein, .length = job.shape().length, .parts = {plan}};
     }
@@ -139,9 +159,9 @@ class GpuMachine final : public FftMachine {
     const bool is_callers = role == FftRole::whole
                                 ? plan.length == shape.length
                                 : role == FftRole::convolution && plan.length >= shape.length;
-    if (is_hopeless(work, role, is_callers ? 1.2 : 1.05)) return;
+    if (is_hopeless(work, role, !is_callers ? 1.05 : rows_ > 0 ? 1.55 : 1.2)) return;
     if (is_callers) return choose_order(plan.radices, plan.cost, [&] { return cycles_of(plan, role); });
-    plan.cost = best_shape({&work, 1}, gpu_).cycles;
+    plan.cost = best_shape({&work, 1}, gpu_, ceil_div(rows_ * shape.length, plan.length)).cycles;
   }
 
   /// Whether another way to factor the same length does so much less work that shaping this one is a waste of
@@ -171,39 +191,52 @@ class GpuMachine final : public FftMachine {
 
   FftProblem problem_;
   FftFusion fusion_;
+  std::int64_t rows_;  // As FftJob::planned_rows.
   GpuDescription gpu_;
   int point_bytes_;
   std::vector<int> radices_;
   mutable std::map<std::pair<int, FftRole>, double> least_effort_;
 };
 
-}  // namespace
-
-FftJob plan_gpu_fft(const FftProblem& problem, const GpuDescription& gpu, const FftFusion& fusion) {
-  static auto& cache = *new Cache<std::string, FftPlan>(1024);
-  const FftJob typical = typical_of({problem, {}, fusion});
+/// Gives a job its plan.
+FftJob planned(FftJob job, const GpuDescription& gpu) {
+  auto& cache = lasting([] { return Cache<std::string, FftPlan>(1024); });
+  const FftFusion& fusion = job.fusion;
+  const FftJob typical = typical_of(job);
   const FftProblem& rows = typical.problem;
   const FftShape shape = typical.shape();
   std::string key =
       text(static_cast<int>(rows.kind), ' ', rows.length, ' ', rows.precision, ' ', rows.stored_length(),
            rows.trig ? "t " : " ", rows.input_stride, ' ', rows.output_stride, ' ', gpu.architecture, ' ',
-           gpu.multiprocessors, ' ', gpu.shared_bytes_per_multiprocessor);
+           gpu.multiprocessors, ' ', gpu.shared_bytes_per_multiprocessor, ' ', job.planned_rows);
   if (fusion.round_trip) key += text(" and back ", shape.inputs, ' ', shape.outputs);
-  const auto plan = cache.get(key, [&] {
-    const GpuMachine machine(rows, typical.fusion, gpu);
+  job.plan = *cache.get(key, [&] {
+    const GpuMachine machine(typical, gpu);
     return std::make_shared<FftPlan>(fusion.round_trip ? plan_round_trip(shape.length, machine)
                                                        : plan_fft(shape, machine));
   });
-  return {problem, *plan, fusion};
+  return job;
+}
+
+}  // namespace
+
+FftJob plan_gpu_fft(const FftProblem& problem, const GpuDescription& gpu, const FftFusion& fusion) {
+  return planned(
+      {problem, {}, fusion, planned_rows_of(problem.rows(), complex_shape_of(problem).length, gpu)}, gpu);
 }
 
 std::optional<GpuSchedule> plan_gpu_plane(const PlaneProblem& plane, const GpuDescription& gpu) {
-  const FftJob first = plan_gpu_fft(plane.first, gpu);
-  const FftJob second = plan_gpu_fft(plane.second, gpu);
+  const std::int64_t rows = plane.second.input_count;
+  const std::int64_t columns = plane.first.stored_length();
+  const std::int64_t planes =
+      planned_rows_of(plane.first.rows(), rows * complex_shape_of(plane.first).length, gpu);
+  FftJob first = planned({plane.first, {}, {}, planes * rows}, gpu);
+  FftJob second = planned({plane.second, {}, {}, planes * columns}, gpu);
+  first.planned_rows = second.planned_rows = planes;
   GpuSchedule schedule = schedule_plane(first, second, gpu);
   // Each plan's cost is that of one of its lines, in a kernel of its own.
-  const double apart = first.plan.cost * static_cast<double>(plane.second.input_count) +
-                       second.plan.cost * static_cast<double>(plane.first.stored_length());
+  const double apart =
+      first.plan.cost * static_cast<double>(rows) + second.plan.cost * static_cast<double>(columns);
   if (schedule.cycles >= apart * static_cast<double>(plane.first.rows())) return std::nullopt;
   return schedule;
 }

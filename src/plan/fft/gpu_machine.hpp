@@ -7,8 +7,8 @@
 
 namespace tilewave {
 
-/// The plan depends on the kind, the length, the precision and whether the axis is strided, but not on the
-/// batch.
+/// The plan depends on the kind, the length, the precision, whether the axis is strided, and roughly on the
+/// size of a batch that is too small to fill the GPU.
 FftJob plan_gpu_fft(const FftProblem& problem, const GpuDescription& gpu, const FftFusion& fusion = {});
 
 /// One kernel for both axes, if that beats two.

@@ -39,6 +39,7 @@ struct GpuPass {
   std::vector<PassAxis> axes;        ///< Neighbouring lines differ along the first.
   int mirrored_axis = -1;            ///< The one whose extent counts mirrored pairs of columns.
   std::vector<PassAxis> shift_axes;  ///< If it counts pairs of shifts, those that find a shift's line.
+  std::int64_t spare_lines = 0;      ///< That round the first axis up to whole blocks.
   std::int64_t shift_count = 1;      ///< The product of the earlier passes' lengths.
 
   std::int64_t line_count() const;

@@ -84,7 +84,10 @@ BlockSide side_of(const FftJob& job, const PassSide& side, std::int64_t line_byt
       2 * (is_source ? shape.inputs : shape.outputs) <= job.worked_length() + 1 && job.worked_length() > 1;
   block.real = has_samples && problem.length % 2 == 1;
   block.tangled = problem.is_real() && !has_samples && problem.length % 2 == 0;
-  block.folded = problem.trig.has_value();
+  block.woven = !is_source && problem.trig && problem.trig->type == 3 && problem.length % 4 == 0 &&
+                job.plan.algorithm == FftAlgorithm::stockham && !block.on_chip && !block.across &&
+                side.stride == size_of(problem.precision) && !job.fusion.after;
+  block.folded = problem.trig && !block.woven;
   block.fused = (is_source ? job.fusion.before : job.fusion.after).value_or(FusedCost{});
   // Neighbouring lengths must get the same shape to share a kernel, so none of them counts as aligned.
   if (job.is_padded() || (block.tangled && side.step > 1))
@@ -162,12 +165,57 @@ void connect(GpuPass& pass, const FftJob& job, const Signals& source, const Sign
   if (has_tile) work.tile_lines = static_cast<int>(pass.axes[0].extent);
 }
 
+/// A block that ran on from the last columns of one array into the first of the next would leave all the
+/// later blocks straddling the sectors of the target's rows.
+void round_up_columns(GpuPass& pass, const FftJob& job, int lines) {
+  const BlockSide& target = pass.work.target;
+  std::int64_t& extent = pass.axes[0].extent;
+  if (!target.across || target.alignment < 32 || job.fusion.exists() || pass.axes.size() == 1 ||
+      extent < 8 * lines || extent >= std::numeric_limits<int>::max())
+    return;
+  pass.spare_lines = round_up<std::int64_t>(extent, lines) - extent;
+  extent += pass.spare_lines;
+}
+
+/// The bytes of a kernel's source, if its blocks work through them from one end to the other. Otherwise 0.
+std::int64_t dense_bytes_of(const GpuKernel& kernel, const FftJob& job) {
+  const GpuPass& pass = kernel.passes[0];
+  const FftProblem& problem = job.problem;
+  const bool is_inner = pass.source.is_inner;
+  const std::int64_t element = is_inner ? pass.work.point_bytes : size_of(problem.input_type);
+  std::int64_t bytes = element * (is_inner ? job.worked_length() : problem.input_count);
+  // Blocks read their columns all over a signal, which has to lie within the distance that they read ahead.
+  if (pass.source.stride != element || bytes > read_ahead_bytes || (job.fusion.before && !is_inner)) return 0;
+  bool has_left_signal = false;
+  for (const PassAxis& axis : pass.axes) {
+    const bool is_in_signal = axis.batch_axis < 0 && axis.source_bytes == 0;
+    if (is_in_signal && !has_left_signal) continue;
+    if (is_in_signal || axis.source_bytes < bytes || axis.source_bytes > bytes + bytes / 8) return 0;
+    bytes += axis.source_bytes * (axis.extent - 1);
+    has_left_signal = true;
+  }
+  // A block's own reads would queue behind a longer request.
+  constexpr std::int64_t longest_request = 128 << 10;
+  const std::int64_t share = bytes / kernel.block_count();
+  return share > 0 && share <= longest_request && pass.spare_lines == 0 ? bytes : 0;
+}
+
 void add_kernel(GpuSchedule& schedule, std::vector<GpuPass> passes, const GpuDescription& gpu) {
+  const FftJob& job = schedule.jobs[0];
   std::vector<BlockWork> works(passes.size());
   std::ranges::transform(passes, works.begin(), &GpuPass::work);
-  const PricedShape best = best_shape(works, gpu);
-  schedule.kernels.push_back({std::move(passes), best.shape});
-  schedule.cycles += best.cycles * static_cast<double>(schedule.kernels.back().tile_count());
+  GpuKernel kernel{std::move(passes)};
+  const PricedShape best =
+      best_shape(works, gpu, kernel.tile_count() / job.problem.rows() * job.planned_rows);
+  kernel.shape = best.shape;
+  schedule.cycles += best.cycles * static_cast<double>(kernel.tile_count());
+  if (best.cycles == impossible) return schedule.kernels.push_back(std::move(kernel));
+  if (works.size() == 1) round_up_columns(kernel.passes[0], job, best.shape.tiles);
+  // The sweep along a strided axis comes after or before one along the rows.
+  const bool follows_rows = schedule.jobs.size() == 1 && is_strided(job.last(), fft_out);
+  kernel.backward = (schedule.kernels.size() % 2 == 1) != follows_rows;
+  if (job.planned_rows == 0 && gpu.architecture >= 90) kernel.dense_bytes = dense_bytes_of(kernel, job);
+  schedule.kernels.push_back(std::move(kernel));
 }
 
 /// The job's passes with their points resting in `resting`, as one kernel if that is a tile.
@@ -244,10 +292,11 @@ std::string GpuSchedule::describe() const {
   static constexpr const char* cores[] = {"forward", "inverse", "convolution", "rader"};
   std::string description =
       jobs.front().plan.describe() + (jobs.size() > 1 ? ", then " + jobs.back().plan.describe() : "");
-  for (const auto& [passes, shape] : kernels) {
+  for (const GpuKernel& kernel : kernels) {
+    const KernelShape& shape = kernel.shape;
     std::vector<std::string> parts;
-    parts.reserve(passes.size());
-    for (const GpuPass& pass : passes) {
+    parts.reserve(kernel.passes.size());
+    for (const GpuPass& pass : kernel.passes) {
       parts.push_back(text(shape.lines(pass.work), " x ", pass.work.length(), ' ',
                            cores[static_cast<int>(pass.work.core)]));
     }

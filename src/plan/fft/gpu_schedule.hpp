@@ -27,12 +27,16 @@ struct FftFusion {
     std::int64_t wanted;  ///< How many of its first elements are enough.
   };
   std::optional<RoundTrip> round_trip;
+
+  bool exists() const { return before || after || round_trip; }
 };
 
 struct FftJob {
   FftProblem problem;
   FftPlan plan;
   FftFusion fusion;
+  std::int64_t planned_rows =
+      0;  ///< The batch that its kernels are shaped for, or 0 for one that fills the GPU.
 
   /// The transform that gives the result.
   const FftProblem& last() const { return fusion.round_trip ? fusion.round_trip->inverse : problem; }
@@ -44,11 +48,18 @@ struct FftJob {
   std::int64_t worked_length() const { return is_padded() ? plan.parts[0].length : plan.length; }
 };
 
+/// How far ahead of its own lines a block reads. A few times more, and L2 drops them before they are used.
+inline constexpr std::int64_t read_ahead_bytes = 3 << 19;
+
 struct GpuKernel {
   std::vector<GpuPass> passes;  ///< Several hand a tile on from one to the next.
   KernelShape shape;
+  bool backward = false;  ///< Whether it starts with the last lines, which the kernel before it left in L2.
+  std::int64_t dense_bytes =
+      0;  ///< Of the source, if blocks read evenly through them and should do so ahead.
 
   std::int64_t tile_count() const { return passes[0].line_count() / passes[0].work.tile_lines; }
+  std::int64_t block_count() const { return (tile_count() + shape.tiles - 1) / shape.tiles * shape.cluster; }
 };
 
 struct GpuSchedule {

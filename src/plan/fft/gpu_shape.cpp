@@ -10,22 +10,24 @@ namespace {
 
 constexpr int warp = 32;
 constexpr int kibibyte = 1024;
+/// What a brief kernel holds of its tables while it brings them into L1.
+constexpr int warming_registers = 8;
 constexpr int reserved_by_driver = kibibyte;
 /// What stays L1 cache when all that can be is shared memory.
 constexpr int least_l1_bytes = 28 * kibibyte;
 
 class ShapeSearch {
  public:
-  ShapeSearch(std::span<const BlockWork> passes, const GpuDescription& gpu)
-      : passes_(passes), gpu_(gpu), cost_(passes) {}
+  ShapeSearch(std::span<const BlockWork> passes, const GpuDescription& gpu, std::int64_t tiles)
+      : passes_(passes), gpu_(gpu), tiles_(tiles), cost_(passes) {}
 
   PricedShape best() {
     const bool takes_columns = passes_.front().source.across || passes_.back().target.across;
     for (const int tiles : {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128}) {
       // Columns are taken in runs that divide a cache line.
       if (takes_columns && passes_.size() == 1 && !is_power_of_two(tiles)) continue;
-      if (best_.shape.tiles > 0 && tiles > 4 * best_.shape.tiles)
-        break;  // Larger blocks have stopped paying.
+      // Larger blocks have stopped paying.
+      if (best_.shape.tiles > 0 && tiles > (tiles_ > 0 ? 2 : 4) * best_.shape.tiles) break;
       try_threads({.tiles = tiles});
     }
     if (passes_.size() > 1 && gpu_.architecture == 90) {
@@ -70,7 +72,8 @@ class ShapeSearch {
   }
 
   void try_residence(KernelShape shape, int bytes) {
-    const BlockDemand demand = cost_.demand(shape);
+    BlockDemand demand = cost_.demand(shape);
+    if (tiles_ > 0) demand.registers += warming_registers;
     if (demand.registers > 255) return;
     // Each of the four schedulers has its own registers.
     const int warps = 4 * (16384 / (demand.registers * warp));
@@ -83,21 +86,29 @@ class ShapeSearch {
       if (shape.resident == tried) continue;
       tried = shape.resident;
       const int l1_bytes = gpu_.shared_bytes_per_multiprocessor + least_l1_bytes - shape.set_aside;
-      const double cycles = demand.cycles(shape.resident, l1_bytes) * shape.cluster / shape.tiles;
-      if (cycles < best_.cycles) best_ = {shape, cycles};
+      if (const double cycles = cycles_of(shape, demand, l1_bytes); cycles < best_.cycles)
+        best_ = {shape, cycles};
     }
+  }
+
+  double cycles_of(const KernelShape& shape, const BlockDemand& demand, int l1_bytes) const {
+    if (tiles_ == 0) return demand.cycles(shape.resident, l1_bytes) * shape.cluster / shape.tiles;
+    const auto blocks = static_cast<double>(ceil_div<std::int64_t>(tiles_, shape.tiles) * shape.cluster);
+    return demand.launch_cycles(blocks / gpu_.multiprocessors, shape.resident, l1_bytes) *
+           gpu_.multiprocessors / static_cast<double>(tiles_);
   }
 
   std::span<const BlockWork> passes_;
   const GpuDescription& gpu_;
+  std::int64_t tiles_;
   KernelCost cost_;
   PricedShape best_;
 };
 
 }  // namespace
 
-PricedShape best_shape(std::span<const BlockWork> passes, const GpuDescription& gpu) {
-  return ShapeSearch(passes, gpu).best();
+PricedShape best_shape(std::span<const BlockWork> passes, const GpuDescription& gpu, std::int64_t tiles) {
+  return ShapeSearch(passes, gpu, tiles).best();
 }
 
 int shared_budget(const KernelShape& shape) {

@@ -11,10 +11,11 @@ namespace tilewave {
 
 struct PricedShape {
   KernelShape shape;
-  double cycles = impossible;  ///< Of one multiprocessor for each tile, when the GPU is full.
+  double cycles = impossible;  ///< Of one multiprocessor for each tile, those in which it idles included.
 };
 
-PricedShape best_shape(std::span<const BlockWork> passes, const GpuDescription& gpu);
+/// For a launch of `tiles` tiles, or with 0 for so many that its start and end do not matter.
+PricedShape best_shape(std::span<const BlockWork> passes, const GpuDescription& gpu, std::int64_t tiles);
 
 /// The shared memory that each block of a shape was priced with.
 int shared_budget(const KernelShape& shape);

@@ -35,6 +35,7 @@ struct PortArguments {
   Fold real;
   Fold imaginary;
   int samples = 0;
+  bool alternates = false;  ///< Whether odd woven samples change their sign.
 };
 
 /// Complex constants in the kernel's precision, but for `positions`.
@@ -43,6 +44,13 @@ struct Tables {
   const void* shifts = nullptr;
   const void* spectrum = nullptr;  ///< By source point. In a real round trip, the roots that untangle it.
   const unsigned short* positions = nullptr;
+};
+
+/// A block asks L2 for `share` bytes of the source, those of a block that will soon start.
+struct ReadAhead {
+  long long start = 0;  ///< Of block 0's.
+  long long limit = 0;
+  int share = 0;
 };
 
 struct PassArguments {
@@ -57,6 +65,8 @@ struct PassArguments {
   int half_length = 0;                ///< Of a real signal. Bin k's mirror is half_length - k,
   int mirror_point = 0;               ///< and half_length is mirror_point * target.step + mirror_column.
   int mirror_column = 0;
+  unsigned first_extent = 0;  ///< Of the first axis, before it was rounded up.
+  ReadAhead ahead;
 };
 
 /// The host packs these by hand, for any number of passes, axes and words.

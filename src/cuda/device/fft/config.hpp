@@ -35,7 +35,7 @@ enum class Work : unsigned char {
   inverse,         ///< The same with conjugate roots.
   convolve,        ///< `forward`, a product with the spectrum, then the first butterfly of the inverse.
   convolve_pairs,  ///< The same for the bins of a real signal, which need two butterflies at once.
-  untangle         ///< Two mirrored points become two bins of a real signal.
+  untangle         ///< Pairs of mirrored points become bins of a real signal.
 };
 
 struct Step {
@@ -47,6 +47,7 @@ struct Step {
   int radix = 1;   ///< Points in an item.
   int loaded = 0;  ///< How many of them the source has. The rest are Bluestein's padding.
   int stored = 0;  ///< How many of them the target has.
+  int pairs = 0;   ///< For `untangle`, those of a line. An item has half as many as points.
 
   Form line;              ///< Item -> its line in the block.
   Form point;             ///< Item -> the index in the line of its first point, in natural order.
@@ -66,10 +67,11 @@ struct Step {
 
 /// How the complex points that are transformed relate to the elements in memory.
 enum class Format : unsigned char {
-  points,        ///< One element each. A real element has no imaginary part.
-  sample_pairs,  ///< Two neighbouring samples of a real signal of even length.
-  tangled_bins,  ///< The spectrum of such pairs; memory holds the bins of the real signal.
-  half_bins,     ///< For a source: the lower half of a real signal's bins, the upper half folded onto it.
+  points,         ///< One element each. A real element has no imaginary part.
+  sample_pairs,   ///< Two neighbouring samples of a real signal of even length.
+  tangled_bins,   ///< The spectrum of such pairs; memory holds the bins of the real signal.
+  half_bins,      ///< For a source: the lower half of a real signal's bins, the upper half folded onto it.
+  woven_samples,  ///< For a target: pairs of the even samples, then of the odd ones backward.
 };
 
 /// The source or the target of a kernel.
@@ -89,14 +91,23 @@ struct Port {
   int tile_rows = 0;        ///< For a source, the rows of one tile that each block holds.
 };
 
+/// What a kernel does before its first pass.
+struct Start {
+  bool warms_tables = false;
+  bool takes_turn = false;  ///< Whether it may overlap its neighbours in the stream.
+};
+
 struct Block {
   int threads = 1;
   int lines = 1;
-  int cluster = 1;         ///< Blocks that share a tile.
-  int tile_lines = 1;      ///< Lines in a tile, where mirrored pairs count as one.
-  int rank = 1;            ///< Of the axes that number the lines. The first runs through a tile.
-  bool wide = false;       ///< Whether line numbers need 64 bits.
-  bool split = false;      ///< Whether lines are parts of signals.
+  int cluster = 1;        ///< Blocks that share a tile.
+  int tile_lines = 1;     ///< Lines in a tile, where mirrored pairs count as one.
+  int rank = 1;           ///< Of the axes that number the lines. The first runs through a tile.
+  bool wide = false;      ///< Whether line numbers need 64 bits.
+  bool split = false;     ///< Whether lines are parts of signals.
+  bool ragged = false;    ///< Whether the first axis is rounded up to whole blocks.
+  bool backward = false;  ///< Whether the first blocks take the last lines.
+  bool reads_ahead = false;
   int mirrored_axis = -1;  ///< The axis, if any, whose columns the block's two halves take in mirrored pairs.
   int shift_axes = 0;  ///< If that axis pairs shifts instead, the axes after `rank` that then find each line.
   int length = 1;      ///< Points in a line.

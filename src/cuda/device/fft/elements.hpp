@@ -4,8 +4,8 @@
 #include "cuda/device/block.hpp"
 #include "cuda/device/cluster.hpp"
 #include "cuda/device/fft/sides.hpp"
+#include "math/butterfly.hpp"
 #include "math/cast.hpp"
-#include "math/complex.hpp"
 
 namespace tilewave::fft_kernel {
 
@@ -14,6 +14,14 @@ using scalar::Complex;
 template <class T>
 TW_INLINE Complex<T> entry(const void* table, Index index) {
   return load_constant(static_cast<const Complex<T>*>(table) + index.base + index.distance);
+}
+
+/// The root that untangles point R of a butterfly, from that of its first point.
+template <int R, int Radix, class T>
+TW_INLINE Complex<T> root_of_point(const Complex<T>& first) {
+  // Half of the roots are a quarter turn from the others, which costs nothing.
+  constexpr int quarter = Radix % 2 == 0 && 2 * R >= Radix ? 1 : 0;
+  return scalar::rotated<quarter, 4>(scalar::rotated<R - quarter * Radix / 2, 2 * Radix>(first));
 }
 
 enum class End : unsigned char { source, target };
@@ -92,6 +100,14 @@ class Elements {
       put(line, pair.sample_of_pair(0), {value.re, 0});
       put(line, pair.sample_of_pair(1), {value.im, 0});
     }
+  }
+
+  /// Samples 4 * quad and on, of which `evens` has two and `odds` the others, backward.
+  TW_INLINE void put_woven(const Line& line, Index quad, const Complex<T>& evens,
+                           const Complex<T>& odds) const {
+    const T sign = port_.alternates ? -1 : 1;
+    write<4>(line, {4 * quad.base, 4 * quad.distance},
+             {{evens.re, odds.im * sign, evens.im, odds.re * sign}});
   }
 
   TW_INLINE T imaginary_sign() const { return port_.conjugate ? -1 : 1; }

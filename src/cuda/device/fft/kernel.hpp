@@ -1,10 +1,12 @@
 // The FFT kernel: Stockham, Rader, Bluestein and the passes of a four-step are all lists of steps.
 #pragma once
 
+#include "cuda/device/fft/caches.hpp"
 #include "cuda/device/fft/loader.hpp"
 #include "cuda/device/fft/rounded.hpp"
 #include "cuda/device/fft/step.hpp"
 #include "cuda/device/fft/storer.hpp"
+#include "cuda/device/sequence.hpp"
 
 namespace tilewave::fft_kernel {
 
@@ -59,8 +61,13 @@ TW_INLINE void run_steps(const PassArguments& pass, const LineAxis* axes, const 
 template <DType Precision, Block B, Port Source, Port Target, class Before, class Between, class After,
           Step... Steps>
 struct Pass {
+  static TW_INLINE void warm(TableWarmer& warmer, const PassArguments& pass) {
+    (warmer.touch<scalar::Stored<Precision>, B, Source, Target, Between, Steps>(pass), ...);
+  }
+
   static TW_INLINE void run(const PassArguments& pass, const LineAxis* axes, const long long* words,
                             char* source, char* target) {
+    if constexpr (B.reads_ahead) read_ahead<B>(pass.ahead, source);
     const SideArguments given{pass, axes, words};
     run_steps<scalar::Stored<Precision>, B, Steps...>(
         pass, axes, SignalLoader<Precision, Source, B.cluster, Before>(pass, source, Before(given)),
@@ -69,10 +76,15 @@ struct Pass {
 };
 
 /// Transforms lines from one array to another.
-template <class... Passes, int Rank, int Words>
+template <Start S, class... Passes, int Rank, int Words>
 TW_INLINE void transform(const Arguments<sizeof...(Passes), Rank, Words>& arguments) {
+  TableWarmer warmer;
   const auto* next = arguments.passes;
+  if constexpr (S.warms_tables) (Passes::warm(warmer, next++->pass), ...);
+  if constexpr (S.takes_turn) take_turn_in_stream();
+  next = arguments.passes;
   ((Passes::run(next->pass, next->axes, arguments.words, arguments.source, arguments.target), ++next), ...);
+  if constexpr (S.warms_tables) warmer.finish();
 }
 
 }  // namespace tilewave::fft_kernel

@@ -30,6 +30,11 @@ TW_INLINE int mirrored_column(int pair, bool is_second_half, const PassArguments
   return column < 0 ? column + columns : column >= columns ? column - columns : column;
 }
 
+template <Block B>
+TW_INLINE unsigned block_number() {
+  return B.backward ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+}
+
 /// The line that is number `slot` in this block.
 template <Block B>
 TW_INLINE Line locate(const PassArguments& pass, const LineAxis* axes, int slot) {
@@ -39,14 +44,15 @@ TW_INLINE Line locate(const PassArguments& pass, const LineAxis* axes, int slot)
   const unsigned index = is_second_half ? slot - per_block : slot;
 
   Line line{.slot = slot, .tile = B.cluster > 1 ? 0 : quotient<B.tile_lines>({index})};
+  const unsigned block = block_number<B>();
   Number number = 0;
   if constexpr (B.cluster > 1) {
     const unsigned column = blockIdx.x % B.cluster * per_block + index;
     line.exists = B.cluster * per_block == B.tile_lines || column < B.tile_lines;
-    number = Number{blockIdx.x / B.cluster} * B.tile_lines + (line.exists ? column : B.tile_lines - 1);
+    number = Number{block / B.cluster} * B.tile_lines + (line.exists ? column : B.tile_lines - 1);
   } else {
     const auto last = static_cast<Number>(pass.line_count - 1);
-    number = Number{blockIdx.x} * per_block + index;
+    number = Number{block} * per_block + index;
     line.exists = per_block == B.tile_lines || number <= last;
     number = line.exists ? number : last;
   }
@@ -58,6 +64,10 @@ TW_INLINE Line locate(const PassArguments& pass, const LineAxis* axes, int slot)
     Number steps = axis >= B.rank      ? along.extent.split(shift)
                    : axis + 1 < B.rank ? along.extent.split(number)
                                        : number;
+    if (axis == 0 && B.ragged && steps >= pass.first_extent) {
+      line.exists = false;
+      steps = pass.first_extent - 1;
+    }
     if (axis == B.mirrored_axis && B.shift_axes > 0) {
       // A shift of bin_step leads to line 0 again. Lines that are their own mirror are stored once.
       const auto pair = static_cast<int>(steps);

@@ -18,7 +18,24 @@ class SignalLoader {
 
   TW_INLINE const Work& work() const { return elements_.work(); }
 
-  TW_INLINE Complex<T> operator()(const Line& line, Index point) const {
+  /// The points of one item, `Spacing` apart. All but the first `Loaded` are zero.
+  template <int Loaded, int Spacing, int Radix>
+  TW_INLINE void read(const Line& line, int first, Complex<T> (&x)[Radix]) const {
+    if constexpr (P.format == Format::tangled_bins && !P.chirped) {
+      const Complex<T> root = elements_.root(line, {first});
+      scalar::unroll<Radix>([&]<int R>() TW_LAMBDA { x[R] = root_of_point<R, Radix>(root); });
+      TW_UNROLL
+      for (int r = 0; r < Radix; ++r)
+        x[r] = tangled_bin(line, elements_.index(line, {first, r * Spacing}), x[r]);
+    } else {
+      TW_UNROLL
+      for (int r = 0; r < Radix; ++r)
+        x[r] = r < Loaded ? point_at(line, {first, r * Spacing, Spacing}) : Complex<T>{};
+    }
+  }
+
+ private:
+  TW_INLINE Complex<T> point_at(const Line& line, Index point) const {
     const Index index = elements_.index(line, point);
     if constexpr (P.format == Format::points) {
       return elements_.chirped(element(line, index), index);
@@ -33,7 +50,6 @@ class SignalLoader {
     }
   }
 
- private:
   TW_INLINE Complex<T> element(const Line& line, Index index, bool is_wanted = true) const {
     const Complex<T> value = elements_.get(line, index, is_wanted && elements_.has(index));
     constexpr bool may_conjugate = !P.is_inner && (is_complex(P.type) || P.folds == 2);

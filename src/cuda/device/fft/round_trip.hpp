@@ -100,12 +100,8 @@ TW_INLINE void convolve_pairs(const PassArguments& pass, const LineAxis* axes, c
     Complex<T> root = entry<T>(pass.tables.spectrum, {point}) * middle.scale();
     if constexpr (is_apart) root = root * entry<T>(pass.tables.spectrum, {line.shift, S.point_step});
     scalar::unroll<S.radix>([&]<int R>() TW_LAMBDA {
-      // Half of the roots are a quarter turn from the others, which costs nothing.
-      constexpr int quarter = S.radix % 2 == 0 && 2 * R >= S.radix ? 1 : 0;
-      const Complex<T> turned =
-          scalar::rotated<quarter, 4>(scalar::rotated<R - quarter * S.radix / 2, 2 * S.radix>(root));
-      middle.pair(line, middle.template bin<B>(line, {point, R * S.point_step}), turned, own[R],
-                  mirror[S.radix - 1 - R]);
+      middle.pair(line, middle.template bin<B>(line, {point, R * S.point_step}),
+                  root_of_point<R, S.radix>(root), own[R], mirror[S.radix - 1 - R]);
     });
 
     // The mirror goes first, since that of butterfly 0 is not wanted.

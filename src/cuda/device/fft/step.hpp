@@ -93,13 +93,10 @@ class StepRunner {
     const int point = evaluate<S.point>(item);
     if constexpr (S.loads) {
       with_edges_apart(loader_.work(), line_of(item), [&](const Line& line) TW_LAMBDA {
-        TW_UNROLL
-        for (int r = 0; r < S.radix; ++r)
-          x[r] = r < S.loaded ? loader_(line, {point, r * S.point_step, S.point_step}) : Complex<T>{};
+        loader_.template read<S.loaded, S.point_step>(line, point, x);
       });
     } else if constexpr (S.work == Work::untangle) {
-      x[0] = *shared_at(evaluate<S.offset>(item), point);
-      x[1] = mirror_of(item, point);
+      read_pairs(item, point, x);
     } else {
       const Complex<T>* points = shared_at(evaluate<S.offset>(item), point);
       TW_UNROLL
@@ -107,14 +104,28 @@ class StepRunner {
     }
   }
 
-  /// Mirrored columns are half a block apart.
-  TW_INLINE Complex<T> mirror_of(const Item& item, int point) const {
+  static TW_INLINE bool has_pair(int point, int r) {
+    return (r + 1) * S.point_step <= S.pairs || point < S.pairs - r * S.point_step;
+  }
+
+  /// Each point is followed by its mirror, if the line has that. Mirrored columns are half a block apart.
+  TW_INLINE void read_pairs(const Item& item, int point, Points& x) const {
     constexpr bool is_apart = B.mirrored_axis >= 0;
     const int total = is_apart && line_of(item).target.index > pass_.mirror_column ? pass_.mirror_point - 1
                                                                                    : pass_.mirror_point;
-    const bool is_inside = static_cast<unsigned>(total - point) < B.length;
-    return *shared_at(evaluate<S.offset>(item) + (is_apart ? B.lines / 2 * B.line_offset : 0),
-                      is_inside ? total - point : 0);
+    const int mirror = total - point;
+    const int start = evaluate<S.offset>(item);
+    const Complex<T>* own = shared_at(start, point);
+    const Complex<T>* mirrors = shared_at(start + (is_apart ? B.lines / 2 * B.line_offset : 0),
+                                          S.permutation >= 0 && mirror == B.length ? 0 : max(mirror, 0));
+    TW_UNROLL
+    for (int r = 0; r < S.radix / 2; ++r) {
+      // Only Bluestein's lines end at a place that is not known yet.
+      const bool has_mirror =
+          (r > 0 && !Storer::is_chirped) || static_cast<unsigned>(mirror - r * S.point_step) < B.length;
+      x[2 * r] = has_pair(point, r) ? own[r * S.offset_step] : Complex<T>{};
+      x[2 * r + 1] = has_pair(point, r) && has_mirror ? mirrors[-r * S.offset_step] : Complex<T>{};
+    }
   }
 
   TW_INLINE void work(const Item& item, Points& x) const {
@@ -127,7 +138,10 @@ class StepRunner {
       if (!Storer::writes_tile && !line_of(item).exists) return;
       with_edges_apart(storer_.work(), line_of(item), [&](const Line& line) TW_LAMBDA {
         if constexpr (S.work == Work::untangle) {
-          storer_.untangle(line, {point}, x[0], x[1]);
+          TW_UNROLL
+          for (int r = 0; r < S.radix / 2; ++r) {
+            if (has_pair(point, r)) storer_(line, {point, r * S.point_step}, x[2 * r], x[2 * r + 1]);
+          }
         } else {
           TW_UNROLL
           for (int r = 0; r < S.stored; ++r) storer_(line, {point, r * S.point_step}, x[r]);

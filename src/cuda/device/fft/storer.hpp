@@ -12,6 +12,7 @@ class SignalStorer {
 
  public:
   static constexpr bool writes_tile = P.tile_pitch > 0;
+  static constexpr bool is_chirped = P.chirped;
 
   TW_INLINE SignalStorer(const PassArguments& pass, char* data, const Work& work)
       : elements_(pass.target, data, work),
@@ -30,6 +31,17 @@ class SignalStorer {
     }
   }
 
+  /// Stores what a point of the line and its mirror make together.
+  TW_INLINE void operator()(const Line& line, Index point, const Complex<T>& own,
+                            const Complex<T>& mirror) const {
+    if constexpr (P.format == Format::woven_samples) {
+      elements_.put_woven(line, point, scaled(own), scaled(mirror));
+    } else {
+      untangle(line, point, own, mirror);
+    }
+  }
+
+ private:
   /// Stores a real signal's bins k and half_length - k, given the points with those indices. One that would
   /// be half_length itself may be anything, since point 0 stands for it. The scale has the factor of one
   /// half.
@@ -38,18 +50,17 @@ class SignalStorer {
     const Index mirror_index = index.taken_from(half_length_);
     // A line that holds both of two bins stores them once, and Bluestein's lines run on past the last.
     if (P.split || P.chirped) {
-      if (mirror_index.base < (line.is_own_mirror ? index.base : 0)) return;
+      if (mirror_index.is_below(line.is_own_mirror ? static_cast<int>(index.value()) : 0)) return;
     }
     own = elements_.chirped(own, index);
     mirror = elements_.chirped(mirror, mirror_index);
-    if (index.is_zero()) mirror = own;
-    if (P.split && P.chirped && mirror_index.is_zero()) own = mirror;
+    if (point.distance == 0 && index.is_zero()) mirror = own;
+    if (P.split && P.chirped && mirror_index.value() == 0) own = mirror;
     const auto bins = scalar::untangle(own, mirror, elements_.root(line, point));
     elements_.put(line, mirror_index, scaled(bins.mirror));
     elements_.put(line, index, scaled(bins.bin));
   }
 
- private:
   TW_INLINE Complex<T> scaled(const Complex<T>& value) const {
     if constexpr (P.is_inner) return value;
     return {value.re * scale_.re, value.im * scale_.im};

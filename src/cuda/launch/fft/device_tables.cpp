@@ -3,6 +3,7 @@
 #include <complex>
 
 #include "core/cache.hpp"
+#include "core/lasting.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "cuda/launch/fft/digits.hpp"
@@ -17,9 +18,10 @@ using fft_kernel::Format;
 using fft_kernel::Step;
 
 Cache<std::string, Table>& table_cache() {
-  static auto& cache = *new Cache<std::string, Table>(
-      std::size_t{1} << 28, [](const Table& table) { return table.size() + (1 << 16); });
-  return cache;
+  return lasting([] {
+    return Cache<std::string, Table>(std::size_t{1} << 28,
+                                     [](const Table& table) { return table.size() + (1 << 16); });
+  });
 }
 
 /// `count` powers of exp(-2 pi i / period), `spacing` apart.

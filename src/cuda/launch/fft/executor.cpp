@@ -18,15 +18,16 @@ class Executor final : public FftExecutor {
 
   void run(const std::byte* in, std::byte* out, const Context& context) const override {
     const GpuSchedule& schedule = usual_.schedule();
-    // No access is wider than a point, so addresses aligned to one are as good as any.
+    // Addresses that are aligned to the widest access are as good as any.
     const int point_bytes = schedule.kernels[0].passes[0].work.point_bytes;
-    const PointerAlignment alignment{
-        std::min(point_bytes, alignment_of(reinterpret_cast<std::uintptr_t>(in))),
-        std::min(point_bytes, alignment_of(reinterpret_cast<std::uintptr_t>(out)))};
+    const PointerAlignment best{point_bytes,
+                                schedule.kernels.back().passes.back().work.target.woven ? 16 : point_bytes};
+    const PointerAlignment alignment{std::min(best.in, alignment_of(reinterpret_cast<std::uintptr_t>(in))),
+                                     std::min(best.out, alignment_of(reinterpret_cast<std::uintptr_t>(out)))};
     // One kernel reads a line whole before it writes it. Several may not rest in the output if that is the
     // input.
     const bool in_place = in == out && schedule.kernels.size() > 1 && schedule.workspace_bytes == 0;
-    if (alignment.in == point_bytes && alignment.out == point_bytes && !in_place)
+    if (alignment.in == best.in && alignment.out == best.out && !in_place)
       return usual_.run(in, out, context);
 
     const auto make = [&] {

@@ -60,7 +60,7 @@ class SpectralExecutor final : public fusion::Executor {
     std::ranges::for_each(problem.before.operands, add);
     if (problem.round_trip) std::ranges::for_each(problem.round_trip->middle.operands, add);
     std::ranges::for_each(problem.after.operands, add);
-    add(problem.result);
+    widest.push_back(problem.last().trig ? 16 : 2 * size_of(real_of(problem.result.type)));
     return widest;
   }
 

@@ -39,6 +39,7 @@ Port result_port(const FftJob& job, const GpuPass& pass) {
   port.bounded =
       !pass.work.target.tangled && !job.fusion.round_trip && (pass.work.target.half || port.chirped);
   port.paired = port.format == Format::sample_pairs;
+  if (pass.work.target.woven) return {.format = Format::woven_samples, .type = port.type};
   return port;
 }
 
@@ -56,7 +57,9 @@ Port port_of(const FftJob& job, const GpuPass& pass, const KernelShape& shape, b
   if (is_fused) port.contiguous = false;
   if (is_tile || is_fused) return port;
 
-  std::uint64_t bits = port.paired ? 2 * side.stride : side.stride | size_of(port.type);
+  std::uint64_t bits = port.format == Format::woven_samples ? 4 * side.stride
+                       : port.paired                        ? 2 * side.stride
+                                                            : side.stride | size_of(port.type);
   if (side.storage != Storage::workspace)
     bits |= side.storage == Storage::input ? alignment.in : alignment.out;
   for (const PassAxis& axis : pass.axes) bits |= is_source ? axis.source_bytes : axis.target_bytes;
@@ -67,8 +70,9 @@ Port port_of(const FftJob& job, const GpuPass& pass, const KernelShape& shape, b
   return port;
 }
 
-fft_kernel::Block block_of(const FftJob& job, const GpuPass& pass, const KernelShape& shape,
+fft_kernel::Block block_of(const FftJob& job, const GpuPass& pass, const GpuKernel& kernel,
                            const BlockSteps& steps) {
+  const KernelShape& shape = kernel.shape;
   const fft_kernel::Step& first = steps.steps.front();
   const int first_slots = first.shift_slot < 0 ? 0 : twiddle_slots(first.radix);
   return {.threads = shape.threads,
@@ -78,6 +82,9 @@ fft_kernel::Block block_of(const FftJob& job, const GpuPass& pass, const KernelS
           .rank = static_cast<int>(pass.axes.size()),
           .wide = static_cast<std::uint64_t>(pass.line_count()) > Divisor::narrow_limit,
           .split = pass.work.length() < job.worked_length(),
+          .ragged = pass.spare_lines > 0,
+          .backward = kernel.backward,
+          .reads_ahead = kernel.dense_bytes > 0 && &pass == kernel.passes.data(),
           .mirrored_axis = pass.mirrored_axis,
           .shift_axes = static_cast<int>(pass.shift_axes.size()),
           .length = pass.work.length(),
@@ -104,12 +111,15 @@ FftKernelConfig configure(const GpuSchedule& schedule, const GpuKernel& kernel, 
     shift_bytes = std::max(shift_bytes, kept_shift_bytes(pass.work, shape));
 
   FftKernelConfig config{.precision = schedule.jobs[0].problem.precision, .shape = shape};
+  const bool is_brief = schedule.jobs[0].planned_rows > 0;
+  config.start = {.warms_tables = is_brief,
+                  .takes_turn = gpu.architecture >= 90 && (is_brief || schedule.kernels.size() > 1)};
   int point_area = 0;
   for (const GpuPass& pass : kernel.passes) {
     const FftJob& job = schedule.jobs[pass.job];
     BlockSteps steps = best_steps(
         pass.work, shape, {shared_budget(shape) - shift_bytes, gpu.shared_bytes_per_block - shift_bytes});
-    PassConfig next{block_of(job, pass, shape, steps), port_of(job, pass, shape, true, alignment),
+    PassConfig next{block_of(job, pass, kernel, steps), port_of(job, pass, shape, true, alignment),
                     port_of(job, pass, shape, false, alignment), std::move(steps)};
     // Padding that fills exactly the points that are not loaded needs no checks.
     if (job.fusion.round_trip && job.problem.input_count == elements_reached(job, next.steps, true))

@@ -27,6 +27,7 @@ struct PassConfig {
 struct FftKernelConfig {
   DType precision;
   KernelShape shape;
+  fft_kernel::Start start;
   std::vector<PassConfig> passes;
   int rank = 0;  ///< The most axes that a pass has.
   int shared_bytes = 0;

@@ -24,12 +24,17 @@ std::string literal(const Form& form) {
   return text("{{", join(terms, ", "), "}}");
 }
 
+std::string literal(const fft_kernel::Start& value) {
+  return aggregate("Start", {TW_FIELD(warms_tables), TW_FIELD(takes_turn)});
+}
+
 std::string literal(const Block& value) {
   return aggregate(
-      "Block", {TW_FIELD(threads), TW_FIELD(lines), TW_FIELD(cluster), TW_FIELD(tile_lines), TW_FIELD(rank),
-                TW_FIELD(wide), TW_FIELD(split), TW_FIELD(mirrored_axis), TW_FIELD(shift_axes),
-                TW_FIELD(length), TW_FIELD(line_offset), TW_FIELD(zero_offset), TW_FIELD(first_kept_slot),
-                TW_FIELD(kept_slots), TW_FIELD(kept_offset)});
+      "Block",
+      {TW_FIELD(threads), TW_FIELD(lines), TW_FIELD(cluster), TW_FIELD(tile_lines), TW_FIELD(rank),
+       TW_FIELD(wide), TW_FIELD(split), TW_FIELD(ragged), TW_FIELD(backward), TW_FIELD(reads_ahead),
+       TW_FIELD(mirrored_axis), TW_FIELD(shift_axes), TW_FIELD(length), TW_FIELD(line_offset),
+       TW_FIELD(zero_offset), TW_FIELD(first_kept_slot), TW_FIELD(kept_slots), TW_FIELD(kept_offset)});
 }
 
 std::string literal(const Port& value) {
@@ -41,11 +46,11 @@ std::string literal(const Port& value) {
 
 std::string literal(const Step& value) {
   return aggregate(
-      "Step",
-      {TW_FIELD(work), TW_FIELD(loads), TW_FIELD(stores), TW_FIELD(items), TW_FIELD(group), TW_FIELD(radix),
-       TW_FIELD(loaded), TW_FIELD(stored), TW_FIELD(line), TW_FIELD(point), TW_FIELD(point_step),
-       TW_FIELD(offset), TW_FIELD(offset_step), TW_FIELD(position), TW_FIELD(permutation), TW_FIELD(twiddle),
-       TW_FIELD(twiddle_count), TW_FIELD(twiddle_start), TW_FIELD(shift_slot)});
+      "Step", {TW_FIELD(work),    TW_FIELD(loads),         TW_FIELD(stores),        TW_FIELD(items),
+               TW_FIELD(group),   TW_FIELD(radix),         TW_FIELD(loaded),        TW_FIELD(stored),
+               TW_FIELD(pairs),   TW_FIELD(line),          TW_FIELD(point),         TW_FIELD(point_step),
+               TW_FIELD(offset),  TW_FIELD(offset_step),   TW_FIELD(position),      TW_FIELD(permutation),
+               TW_FIELD(twiddle), TW_FIELD(twiddle_count), TW_FIELD(twiddle_start), TW_FIELD(shift_slot)});
 }
 
 }  // namespace
@@ -70,7 +75,7 @@ KernelSource source_of(const FftKernelConfig& config) {
   KernelSource source = entry_point(
       "fft", "kernel", name, text("__launch_bounds__(", shape.threads, ", ", shape.resident, ')', cluster),
       text("Arguments<", passes.size(), ", ", config.rank, ", ", config.words.size(), '>').c_str(),
-      text("transform<\n    ", join(passes, ",\n    "), ">(arguments)"));
+      text("transform<", literal(config.start), ",\n    ", join(passes, ",\n    "), ">(arguments)"));
   source.shared_bytes_per_multiprocessor = config.shared_bytes_per_multiprocessor;
   return source;
 }

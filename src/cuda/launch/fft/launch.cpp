@@ -46,7 +46,8 @@ PassArguments arguments_of(const FftJob& job, const GpuPass& pass, const PassCon
       .bin_step = static_cast<int>(pass.shift_count),
       .half_length = half,
       .mirror_point = half / columns,
-      .mirror_column = half % columns};
+      .mirror_column = half % columns,
+      .first_extent = static_cast<unsigned>(pass.axes[0].extent - pass.spare_lines)};
   // The loader of half of the bins and the storer of tangled ones each leave a factor to the scale.
   if (problem.kind == fft::Kind::irfft && problem.length % 2 == 1) arguments.scale *= 2;
   if (config.target.format == Format::tangled_bins) arguments.scale /= 2;
@@ -59,8 +60,17 @@ PassArguments arguments_of(const FftJob& job, const GpuPass& pass, const PassCon
     const TrigRecipe recipe = recipe_of(*problem.trig);
     set_folds(arguments.source, recipe.input, problem.input_count);
     set_folds(arguments.target, recipe.output, problem.trig->length);
+    arguments.target.alternates = problem.trig->is_sine;
+    if (pass.work.target.woven) arguments.mirror_point = half - 1;
   }
   return arguments;
+}
+
+fft_kernel::ReadAhead read_ahead_of(const GpuKernel& kernel) {
+  const std::int64_t share = kernel.dense_bytes / kernel.block_count();
+  // Requests are rounded to 16 bytes, and stay inside the array.
+  return {kernel.backward ? -read_ahead_bytes : read_ahead_bytes, kernel.dense_bytes - share - 16,
+          static_cast<int>(share)};
 }
 
 fft_kernel::LineAxis line_axis_of(const PassAxis& axis) {
@@ -81,14 +91,16 @@ void FftLaunch::append(const T& value) {
 
 FftLaunch::FftLaunch(const GpuSchedule& schedule, const GpuKernel& kernel, const FftKernelConfig& config,
                      int device)
-    : shape_{ceil_div<std::int64_t>(kernel.tile_count(), kernel.shape.tiles) * kernel.shape.cluster,
-             kernel.shape.threads, config.shared_bytes},
-      patches_(config.patches) {
+    : shape_{kernel.block_count(), kernel.shape.threads, config.shared_bytes}, patches_(config.patches) {
+  // Fused work reads its arrays as constants, which the compiler may move above the wait for their writer.
+  shape_.starts_early =
+      config.start.takes_turn && (!schedule.jobs[0].fusion.exists() || &kernel != schedule.kernels.data());
   for (std::size_t i = 0; i < kernel.passes.size(); ++i) {
     const GpuPass& pass = kernel.passes[i];
     const FftJob& job = schedule.jobs[pass.job];
     PassArguments arguments = arguments_of(job, pass, config.passes[i]);
     tables_.merge(attach_tables(arguments, job, pass, config.passes[i], device));
+    if (config.passes[i].block.reads_ahead) arguments.ahead = read_ahead_of(kernel);
     append(arguments);
     std::vector<PassAxis> axes = pass.axes;
     axes.insert(axes.end(), pass.shift_axes.begin(), pass.shift_axes.end());

@@ -76,11 +76,16 @@ class StepBuilder {
 
   Step move(const BlockPhase& phase) const {
     Step step = step_over({{.extent = phase.items, .time = 1}}, phase, false);
-    if (phase.kind == Kind::untangle) step.work = Work::untangle;
     if (is_rader()) {
       step.permutation = phase.loads ? 0 : work_.length();
     } else {
       step.position = form_of(in_order(digits_, phase.stores && !convolves()), &Digit::offset);
+    }
+    if (phase.kind == Kind::untangle) {
+      step.work = Work::untangle;
+      step.pairs = work_.bin_pairs();
+      step.point_step = phase.items;
+      step.offset_step = evaluate(step.position, phase.items);
     }
     return step;
   }
