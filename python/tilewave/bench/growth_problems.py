@@ -64,7 +64,6 @@ def growths(points: int, side: int, dtype: str) -> Iterator[Growth]:
     """`points` should outgrow the caches, and a square of `side` fill the device."""
     yield Growth("fft, rows of 1000", points // 1000, lambda rows: _transform(rows, 1000))
     yield Growth("fft, one smooth row", points, _transform, _n_log_n)
-    yield Growth("fft, one prime row", points // 16, lambda n: _transform(_prime_from(n)), _n_log_n)
     yield Growth("fft2, rows of 2000", points // 2000, lambda rows: _transform(rows, 2000, axes=2), _n_log_n)
     yield Growth("add with a transposed array, rows", points // 1000, _transposed_sum)
     yield Growth("matmul, rows", side, lambda m: _product(m, side, side, dtype))
@@ -76,6 +75,7 @@ def growths(points: int, side: int, dtype: str) -> Iterator[Growth]:
     yield Growth(
         "fftconvolve, samples and taps", points // 2, lambda n: problems.convolution(1, n, n), _n_log_n
     )
+    yield Growth("fft, one prime row", points // 16, lambda n: _transform(_prime_from(n)), _n_log_n)
 
 
 def _set_up(growth: Growth, device: str, meter: ModuleType) -> Contest:
