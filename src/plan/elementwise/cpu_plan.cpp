@@ -36,9 +36,10 @@ constexpr std::int64_t bytes_per_instruction = 1;
 
 /// A tile of fewer elements costs more to start than to run.
 constexpr std::int64_t smallest_plane = 256;
-/// Rows shorter than these, which do not follow each other in the result, cost more than a gather does.
+/// Rows shorter than this, which do not follow each other in the result, cost more than a gather does.
 constexpr std::int64_t shortest_scattered_row = 8;
-constexpr std::int64_t shortest_row_of_small_plane = 64;
+/// Longer rows are read as fast by their stride as through a table.
+constexpr std::int64_t longest_folded_row = 16;
 constexpr std::int64_t most_folded_columns = 512;
 
 constexpr std::int64_t cache_line = 64;
@@ -57,9 +58,8 @@ int filling_axis(const Axes& axes) {
 
 bool is_poor_plane(const Axes& axes, int row_axis) {
   const std::int64_t columns = axes[0].extent;
-  return axes.size() > 2 && columns < shortest_row_of_small_plane &&
-         (columns * axes[row_axis].extent < smallest_plane ||
-          (columns < shortest_scattered_row && row_axis > 1));
+  return axes.size() > 2 && (columns * axes[row_axis].extent < smallest_plane ||
+                             (columns < shortest_scattered_row && row_axis > 1));
 }
 
 /// Makes one axis of the first few, as far as the result is dense along them. Returns CpuPlan::offsets.
@@ -152,19 +152,19 @@ CpuPlan plan_for_cpu(const Problem& problem, const TileMemory& memory) {
   Axes& axes = plan.grid;
   const int transposed = problem.transposed_input();
   int row_axis = transposed != 0 ? problem.transposed_axis() : filling_axis(axes);
-  const bool folds = is_poor_plane(axes, row_axis);
-  if (folds) {
+  const bool is_poor = is_poor_plane(axes, row_axis);
+  if (is_poor && axes[0].extent <= longest_folded_row) {
     // A table serves whole rows, so no tile may be narrower.
     constexpr std::int64_t most_rows = std::numeric_limits<int>::max();
     const std::int64_t most_columns = memory.tile_of(most_folded_columns, most_rows, 0).first;
     plan.offsets = fold_axes(axes, problem.operand_count() - 1, most_columns);
-    row_axis = filling_axis(axes);
   }
+  if (is_poor) row_axis = filling_axis(axes);
 
   plan.columns.axis = axes[0];
   if (row_axis != 0) plan.rows = {.axis = axes[row_axis], .place = row_axis};
   std::tie(plan.columns.length, plan.rows.length) = memory.tile_of(
-      axes[0].extent, plan.rows.axis.extent, transposed == 0 || folds ? 0 : problem.size_of(transposed));
+      axes[0].extent, plan.rows.axis.extent, transposed == 0 || is_poor ? 0 : problem.size_of(transposed));
   for (int axis = 0; axis < axes.size(); ++axis) {
     const std::int64_t step = axis == 0 ? plan.columns.length : axis == row_axis ? plan.rows.length : 1;
     axes[axis].extent = ceil_div(axes[axis].extent, step);
@@ -174,7 +174,7 @@ CpuPlan plan_for_cpu(const Problem& problem, const TileMemory& memory) {
   for (int operand = 1; operand < problem.operand_count(); ++operand) {
     const int finest = problem.transposed_axis(operand);
     const bool uses_whole_lines =
-        !folds && finest == row_axis && plan.rows.length * problem.size_of(operand) >= cache_line;
+        !is_poor && finest == row_axis && plan.rows.length * problem.size_of(operand) >= cache_line;
     if (finest == 0 || uses_whole_lines) continue;
     follow_input(plan, operand);
     break;
