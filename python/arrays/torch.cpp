@@ -1,9 +1,12 @@
 // PyTorch tensors, without linking to PyTorch.
+#include <algorithm>
 #include <array>
 #include <string>
+#include <utility>
 
 #include "arrays/dlpack.hpp"
 #include "arrays/framework.hpp"
+#include "arrays/torch_flags.hpp"
 #include "core/huge_pages.hpp"
 
 namespace tilewave::python {
@@ -60,7 +63,9 @@ class Torch final : public Framework {
       throw;
     }
     // DLPack shows the stored values, which these two bits say are not the tensor's.
-    if (ask(is_neg_, tensor) || (is_complex(operand.view.dtype) && ask(is_conj_, tensor))) {
+    const TorchFlags* flags = flags_for(tensor);
+    if ((flags != nullptr ? flags->is_neg(tensor) : ask(is_neg_, tensor)) ||
+        (is_complex(operand.view.dtype) && ask(is_conj_, tensor))) {
       operand = {.is_copy = true};
       describe_memory(tensor.attr("resolve_conj")().attr("resolve_neg")(), parameter, operand);
     }
@@ -69,10 +74,7 @@ class Torch final : public Framework {
   // The exchange API can allocate too, but what it returns cannot be resized and ignores record_stream.
   void allocate(const Layout& layout, nb::handle /*like*/, Operand& result) const override {
     // A tracer or another dispatch mode would see a result appear from nowhere.
-    for (const nb::object& is_watched : watchers_) {
-      if (!is_watched.is_none() && PyObject_IsTrue(checked(PyObject_CallNoArgs(is_watched.ptr())).ptr()) == 1)
-        divert({"torch", "the result"}, "cannot be made under a tracer or a dispatch mode");
-    }
+    if (is_watched()) divert({"torch", "the result"}, "cannot be made under a tracer or a dispatch mode");
     const nb::object request = request_for(layout);
     const nb::handle shortcut = allocation_shortcut(layout.device);
     nb::object tensor = shortcut.is_none() ? torch_.attr("empty_strided")(
@@ -101,7 +103,10 @@ class Torch final : public Framework {
   }
 
   bool has_gradient(nb::handle tensor) const override {
-    if (is_true(nb::getattr(tensor, requires_grad_)) && is_true(is_grad_enabled_())) return true;
+    const TorchFlags* flags = flags_for(tensor);
+    const bool requires_grad =
+        flags != nullptr ? flags->requires_grad(tensor) : is_true(nb::getattr(tensor, requires_grad_));
+    if (requires_grad && is_true(is_grad_enabled_())) return true;
     // Asking for a tangent takes a microsecond, so that is left until forward mode has been entered.
     PyObject* level = PyDict_GetItemWithError(forward_ad_names_.ptr(), current_level_.ptr());
     if (level != nullptr && PyLong_AsLong(level) < 0) return false;
@@ -119,6 +124,20 @@ class Torch final : public Framework {
   }
 
  private:
+  /// Null where Python has to be asked. They are looked for when the first plain tensor comes.
+  const TorchFlags* flags_for(nb::handle tensor) const {
+    if (!tensor.type().is(tensor_type_)) return nullptr;
+    if (!std::exchange(has_sought_flags_, true)) flags_ = TorchFlags::find(torch_, tensor);
+    return flags_ ? &*flags_ : nullptr;
+  }
+
+  bool is_watched() const {
+    if (flags_) return flags_->is_watched();
+    return std::ranges::any_of(watchers_, [](const nb::object& watcher) {
+      return !watcher.is_none() && PyObject_IsTrue(watcher().ptr()) == 1;
+    });
+  }
+
   /// The shape, strides and dtype of a new tensor. Programs mostly repeat the last.
   nb::object request_for(const Layout& layout) const {
     if (last_request_.is_valid() && layout == last_layout_) return last_request_;
@@ -184,6 +203,8 @@ class Torch final : public Framework {
   nb::object empty_on_gpu_ = optional_attribute(torch_, {"_C", "_dynamo", "guards", "_empty_strided_cuda"});
   nb::object current_gpu_ = optional_attribute(torch_, {"_C", "_cuda_getDevice"});
   std::array<nb::object, dtype_count> dtypes_;
+  mutable bool has_sought_flags_ = false;
+  mutable std::optional<TorchFlags> flags_;
   mutable Layout last_layout_;
   mutable nb::object last_request_;
 };
