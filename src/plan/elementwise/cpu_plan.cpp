@@ -31,15 +31,14 @@ constexpr std::int64_t shortest_chained_tile = 512;
 
 /// The memory traffic that pays for waking a thread, and the bytes that move in the time of one instruction
 /// for each element.
-constexpr std::int64_t thread_bytes = 256 * 1024;
+constexpr std::int64_t thread_bytes = 128 * 1024;
 constexpr std::int64_t bytes_per_instruction = 1;
 
 /// A tile of fewer elements costs more to start than to run.
 constexpr std::int64_t smallest_plane = 256;
-/// Rows shorter than this, which do not follow each other in the result, cost more than a gather does.
-constexpr std::int64_t shortest_scattered_row = 8;
-/// Longer rows are read as fast by their stride as through a table.
-constexpr std::int64_t longest_folded_row = 16;
+/// Rows up to this cost more to scatter over the result than a gather does. Longer ones are read as fast by
+/// their stride as through a table.
+constexpr std::int64_t longest_folded_row = 15;
 constexpr std::int64_t most_folded_columns = 512;
 
 constexpr std::int64_t cache_line = 64;
@@ -59,7 +58,7 @@ int filling_axis(const Axes& axes) {
 bool is_poor_plane(const Axes& axes, int row_axis) {
   const std::int64_t columns = axes[0].extent;
   return axes.size() > 2 && (columns * axes[row_axis].extent < smallest_plane ||
-                             (columns < shortest_scattered_row && row_axis > 1));
+                             (columns <= longest_folded_row && row_axis > 1));
 }
 
 /// Makes one axis of the first few, as far as the result is dense along them. Returns CpuPlan::offsets.
