@@ -95,6 +95,20 @@ std::string Arrangement::name() const {
   return result;
 }
 
+elementwise::Problem Arrangement::problem(Device device) const {
+  std::vector<Layout> layouts;
+  std::vector<DType> types;
+  for (const Storage& input : inputs) {
+    layouts.push_back(input.layout(shape, device).first);
+    types.push_back(input.type);
+  }
+  const std::vector<elementwise::Operand> operands(layouts.begin(), layouts.end());
+  const elementwise::Expression expression =
+      operation ? operation_expression(*operation, signature_of(*operation, operands), types)
+                : elementwise::cast_expression(types[0], out.type);
+  return make_problem(expression, operands, out.layout(shape, device).first);
+}
+
 std::vector<Arrangement> chosen_arrangements() {
   // clang-format off
   return {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "plan/elementwise/problem.hpp"
 #include "tilewave/elementwise.hpp"
 
 namespace tilewave::test {
@@ -29,9 +30,11 @@ struct Arrangement {
   Dims shape;
   Storage out;
   std::vector<Storage> inputs;
-  std::string walk;  ///< Words that its GPU plan must have, so that the list keeps covering every path.
+  std::string walk;  ///< Words that its plan for a GPU that it fills must have, so that the list keeps
+                     ///< covering every path.
 
   std::string name() const;
+  elementwise::Problem problem(Device device) const;
 };
 
 std::vector<Arrangement> chosen_arrangements();

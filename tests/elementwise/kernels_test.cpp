@@ -19,23 +19,16 @@ struct Planned {
   cuda::KernelSource source;
 };
 
-Planned planned(const Arrangement& test) {
-  const auto [out, out_first] = test.out.layout(test.shape);
-  elementwise::PerOperand<int> phases{static_cast<int>(out_first % 16)};
-  std::vector<Layout> layouts;
-  std::vector<DType> types;
-  for (const Storage& input : test.inputs) {
-    const auto [layout, first] = input.layout(test.shape);
-    layouts.push_back(layout);
-    types.push_back(input.type);
-    phases[layouts.size()] = static_cast<int>(first % 16);
-  }
-  const std::vector<elementwise::Operand> operands(layouts.begin(), layouts.end());
-  const elementwise::Expression expression =
-      test.operation ? operation_expression(*test.operation, signature_of(*test.operation, operands), types)
-                     : elementwise::cast_expression(types[0], out.dtype);
-  const elementwise::GpuPlan plan = plan_for_gpu(make_problem(expression, operands, out), phases, {});
-  return {plan, cuda::elementwise_source(plan.walk, expression)};
+/// Any array fills a GPU with no multiprocessors.
+Planned planned(const Arrangement& test, int multiprocessors = 0) {
+  const auto phase_of = [&](const Storage& storage) {
+    return static_cast<int>(storage.layout(test.shape).second % 16);
+  };
+  elementwise::PerOperand<int> phases{phase_of(test.out)};
+  std::ranges::transform(test.inputs, phases.begin() + 1, phase_of);
+  const elementwise::Problem problem = test.problem(Device::cuda());
+  const elementwise::GpuPlan plan = plan_for_gpu(problem, phases, {.multiprocessors = multiprocessors});
+  return {plan, cuda::elementwise_source(plan.walk, problem.expression)};
 }
 
 TEST(KernelChoice, FollowsTheLayout) {
@@ -45,7 +38,18 @@ TEST(KernelChoice, FollowsTheLayout) {
   }
 }
 
-TEST(KernelChoice, DoesNotDependOnSizes) {
+TEST(KernelChoice, SpreadsSmallArraysOverMoreThreads) {
+  const auto share = [](std::int64_t side) {
+    const elementwise::Walk walk =
+        planned({std::nullopt, {side, side}, {float16, "ab"}, {{float16, "ba"}}}, 132).plan.walk;
+    return walk.run * walk.runs;
+  };
+  EXPECT_EQ(share(128), 1);
+  EXPECT_EQ(share(512), 4);
+  EXPECT_GT(share(4096), 4);
+}
+
+TEST(KernelChoice, DoesNotDependOnSizesThatFillTheGpu) {
   for (const char* second : {"ab", "b", "ba"}) {
     const auto source_for = [&](std::int64_t rows, std::int64_t columns) {
       return planned({add, {rows, columns}, {float16, "ab"}, {{float16, "ab"}, {float16, second}}}).source;

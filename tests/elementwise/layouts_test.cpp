@@ -9,6 +9,7 @@
 
 #include "core/layout.hpp"
 #include "core/parallel.hpp"
+#include "cuda/launch/elementwise/executor.hpp"
 #include "elementwise/arrangements.hpp"
 #include "elementwise/running.hpp"
 #include "elementwise/targets.hpp"
@@ -72,7 +73,7 @@ class Trial {
     expected_ = expected_bytes(test, inputs_, out_);
   }
 
-  void check(Device device) const {
+  void check(Device device, std::optional<int> multiprocessors = {}) const {
     std::vector<Buffer> buffers;
     std::vector<Layout> layouts;
     const auto place = [&](const Allocation& allocation) {
@@ -84,17 +85,35 @@ class Trial {
     std::vector<const void*> data(inputs_.size());
     std::ranges::transform(inputs_, data.begin(), place);
     void* out = place(out_);
-    const elementwise::Plan plan =
-        plan_of(test_.operation, {layouts.begin(), layouts.end() - 1}, layouts.back());
-    plan(data, out);
+    const std::string plan =
+        multiprocessors ? run_as_if_with(*multiprocessors, data, out) : run_by_plan(layouts, data, out);
 
     std::vector<std::byte> actual(expected_.size());
     copy_bytes(actual.data(), Device::cpu(), buffers.back().data(), device, actual.size());
     const auto first_wrong_byte = std::ranges::mismatch(actual, expected_).in1 - actual.begin();
-    EXPECT_EQ(first_wrong_byte, std::ssize(actual)) << test_.name() << ": " << plan.describe();
+    EXPECT_EQ(first_wrong_byte, std::ssize(actual)) << test_.name() << ": " << plan;
   }
 
  private:
+  std::string run_by_plan(const std::vector<Layout>& layouts, const std::vector<const void*>& data,
+                          void* out) const {
+    const elementwise::Plan plan =
+        plan_of(test_.operation, {layouts.begin(), layouts.end() - 1}, layouts.back());
+    plan(data, out);
+    return plan.describe();
+  }
+
+  /// With few multiprocessors, a small array takes the ways of a large one.
+  std::string run_as_if_with(int multiprocessors, const std::vector<const void*>& data, void* out) const {
+    const elementwise::Problem problem = test_.problem(Device::cuda());
+    std::vector<std::byte*> starts{static_cast<std::byte*>(out) + problem.starts[0]};
+    for (const void* input : data)
+      starts.push_back(static_cast<std::byte*>(const_cast<void*>(input)) + problem.starts[starts.size()]);
+    const auto executor = cuda::make_elementwise_executor(problem, 0, {.multiprocessors = multiprocessors});
+    executor->run(starts, nullptr);
+    return executor->describe();
+  }
+
   Arrangement test_;
   Allocation out_;
   std::vector<Allocation> inputs_;
@@ -109,6 +128,13 @@ void check_on_cpu(const std::vector<Arrangement>& tests) {
 }
 
 void check_one_on_gpu(const Arrangement& test) { Trial(test).check(Device::cuda()); }
+void check_as_if_large(const Arrangement& test) { Trial(test).check(Device::cuda(), 0); }
+
+void check_at_some_scale(const Arrangement& test) {
+  const auto count = static_cast<int>(Layout::contiguous(DType::uint8, test.shape).element_count());
+  const int choices[] = {0, 0, count / 4096 + 1, count};
+  Trial(test).check(Device::cuda(), choices[std::hash<std::string>()(test.name()) % std::size(choices)]);
+}
 
 /// The same with enough elements for full blocks on every multiprocessor, or for several threads.
 std::vector<Arrangement> enlarged(std::vector<Arrangement> tests) {
@@ -161,9 +187,9 @@ TEST(Layouts, OnesThatBypassTheCacheAreRight) {
 
 using GpuLayouts = GpuTest;
 
-TEST_F(GpuLayouts, ChosenOnesAreRight) { check_on_gpu(chosen_arrangements(), 1, check_one_on_gpu); }
+TEST_F(GpuLayouts, ChosenOnesAreRight) { check_on_gpu(chosen_arrangements(), 1, check_as_if_large); }
 TEST_F(GpuLayouts, LargeOnesAreRight) { check_on_gpu(enlarged(chosen_arrangements()), 9, check_one_on_gpu); }
-TEST_F(GpuLayouts, RandomOnesAreRight) { check_on_gpu(random_arrangements(120), 2, check_one_on_gpu); }
+TEST_F(GpuLayouts, RandomOnesAreRight) { check_on_gpu(random_arrangements(120), 2, check_at_some_scale); }
 
 }  // namespace
 }  // namespace tilewave::test

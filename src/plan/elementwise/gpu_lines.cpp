@@ -25,6 +25,8 @@ constexpr int shortest_ragged_staged_row = 16;
 /// instead.
 constexpr int smallest_staged_plane = 128;
 
+constexpr int short_run = 4;
+
 /// Staging copies the gaps between elements too.
 constexpr int most_staged_spread = 4;
 
@@ -109,11 +111,12 @@ bool Lines::stages() const {
          0;
 }
 
-Lines choose_lines(const Problem& problem, const PerOperand<int>& phases, bool may_stage) {
-  Lines lines{.first = problem.axes[0]};
+Lines choose_lines(const Problem& problem, const PerOperand<int>& phases, Scale scale, bool may_stage) {
+  Lines lines{.scale = scale, .first = problem.axes[0]};
   Walk& walk = lines.walk;
   walk.inputs = problem.expression.input_count();
-  walk.run = choose_run(problem, phases);
+  walk.run = scale == Scale::tiny ? 1 : choose_run(problem, phases);
+  if (scale == Scale::small) walk.run = std::min(walk.run, short_run);
   if (should_join(problem, phases[0], walk.run)) lines.second = problem.axes[1];
 
   const int first_other = lines.joins() ? 2 : 1;

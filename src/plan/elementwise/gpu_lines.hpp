@@ -13,9 +13,18 @@ namespace tilewave::elementwise {
 /// overflow the instruction cache.
 inline constexpr int most_thread_work = 2048;
 
+/// A problem that the GPU holds all at once takes as long as one thread does, so its threads do little and
+/// meet at no barrier.
+enum class Scale : std::uint8_t {
+  tiny,   ///< A thread has one element.
+  small,  ///< It has one short run.
+  large,
+};
+
 struct Lines {
   /// Complete but for what depends on the tile: `runs`, `runs_go_down`, `repeats`, `wide` and the ranks.
   Walk walk{};
+  Scale scale;
   Axis<most_operands> first;
   Axis<most_operands> second{1, {}};  ///< Of extent 1 unless a line joins two axes.
   /// The other axes. A transposed input's finest comes first.
@@ -32,6 +41,6 @@ struct Lines {
   bool stages() const;
 };
 
-Lines choose_lines(const Problem& problem, const PerOperand<int>& phases, bool may_stage);
+Lines choose_lines(const Problem& problem, const PerOperand<int>& phases, Scale scale, bool may_stage);
 
 }  // namespace tilewave::elementwise

@@ -20,6 +20,18 @@ constexpr int no_padding = 31;
 /// barriers.
 constexpr int most_shared_bytes = 64 * 1024;
 
+/// In elements for each multiprocessor. Beyond the first, starting so many threads takes longer than short
+/// runs do; beyond the second, the threads no longer all run at once.
+constexpr int64_t most_tiny_elements = 512;
+constexpr int64_t most_small_elements = 8192;
+
+Scale scale_of(const Problem& problem, const GpuDescription& gpu) {
+  int64_t elements = 1;
+  for (const auto& axis : problem.axes) elements *= axis.extent;
+  if (elements <= most_tiny_elements * gpu.multiprocessors) return Scale::tiny;
+  return elements <= most_small_elements * gpu.multiprocessors ? Scale::small : Scale::large;
+}
+
 /// Places an input's box at `start` of shared memory, and moves `start` past it.
 Stage stage_of(const Lines& lines, int operand, int phase, int64_t width, int64_t height, int64_t& start) {
   const Walk& walk = lines.walk;
@@ -57,9 +69,8 @@ Stage stage_of(const Lines& lines, int operand, int phase, int64_t width, int64_
   return stage;
 }
 
-GpuPlan plan_lines(const Problem& problem, Lines lines, const PerOperand<int>& phases, int64_t most_threads,
-                   const GpuDescription& gpu) {
-  const TileShape shape = choose_tile(lines, problem.expression, most_threads, gpu);
+GpuPlan plan_lines(const Problem& problem, Lines lines, const PerOperand<int>& phases, int64_t most_threads) {
+  const TileShape shape = choose_tile(lines, problem.expression, most_threads);
   GpuPlan plan;
   Geometry& geometry = plan.arguments.geometry;
   geometry.rows = shape.rows;
@@ -106,12 +117,13 @@ GpuPlan plan_lines(const Problem& problem, Lines lines, const PerOperand<int>& p
 }  // namespace
 
 GpuPlan plan_for_gpu(const Problem& problem, const PerOperand<int>& phases, const GpuDescription& gpu) {
-  const Lines lines = choose_lines(problem, phases, true);
+  const Scale scale = scale_of(problem, gpu);
+  const Lines lines = choose_lines(problem, phases, scale, scale == Scale::large);
   for (const int most_threads : {most_walk_threads, most_walk_threads / 2}) {
-    const GpuPlan plan = plan_lines(problem, lines, phases, most_threads, gpu);
+    const GpuPlan plan = plan_lines(problem, lines, phases, most_threads);
     if (plan.shared_bytes <= most_shared_bytes) return plan;
   }
-  return plan_lines(problem, choose_lines(problem, phases, false), phases, most_walk_threads, gpu);
+  return plan_lines(problem, choose_lines(problem, phases, scale, false), phases, most_walk_threads);
 }
 
 const char* access_name(Access access) {

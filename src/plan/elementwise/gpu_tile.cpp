@@ -14,12 +14,9 @@ namespace {
 using std::int64_t;
 
 /// Small blocks end soon, which keeps the addresses in flight close together. A staged tile must be large
-/// enough to have long sides in both directions. A problem too small to fill the GPU spreads over it in the
-/// smallest blocks.
+/// enough to have long sides in both directions.
 constexpr int64_t block_threads = 128;
 constexpr int64_t staged_block_threads = most_walk_threads;
-constexpr int64_t small_block_threads = 64;
-constexpr int64_t runs_that_fill_a_multiprocessor = 1024;
 
 /// More runs a thread put more loads in flight and share the cost of finding the tile, but take registers or
 /// shared memory from other threads.
@@ -155,17 +152,9 @@ int unstaged_runs(const Lines& lines, bool is_costly) {
   return std::clamp<int>(std::bit_floor<unsigned>(2 * shared / streamed), fewest, most_runs);
 }
 
-int64_t threads_for(const Lines& lines, const GpuDescription& gpu) {
-  int64_t runs = lines.run_count();
-  for (const auto& axis : lines.others) runs *= axis.extent;
-  if (runs < runs_that_fill_a_multiprocessor * gpu.multiprocessors) return small_block_threads;
-  return lines.stages() ? staged_block_threads : block_threads;
-}
-
 }  // namespace
 
-TileShape choose_tile(Lines& lines, const Expression& expression, int64_t most_threads,
-                      const GpuDescription& gpu) {
+TileShape choose_tile(Lines& lines, const Expression& expression, int64_t most_threads) {
   Walk& walk = lines.walk;
   int64_t staged_step = 0;
   for (int operand = 1; operand <= walk.inputs; ++operand) {
@@ -176,11 +165,11 @@ TileShape choose_tile(Lines& lines, const Expression& expression, int64_t most_t
     walk.runs =
         std::clamp<int>(std::bit_floor(fitting), 1, wants_wide_tile(lines) ? most_runs : most_staged_runs);
   } else {
-    walk.runs = unstaged_runs(lines, expression.is_costly());
+    walk.runs = lines.scale == Scale::large ? unstaged_runs(lines, expression.is_costly()) : 1;
   }
   while (walk.runs > 1 && walk.runs * walk.run * expression.work() > most_thread_work) walk.runs /= 2;
   // Which inputs repeat depends on the shape, and how many runs fit in registers depends on that.
-  for (const int64_t threads = std::min(threads_for(lines, gpu), most_threads);;
+  for (const int64_t threads = std::min(lines.stages() ? staged_block_threads : block_threads, most_threads);;
        walk.runs = affordable_runs(walk)) {
     TileShape shape = lines.stages() && !lines.joins() ? shape_for_staged_rows(lines, threads, staged_step)
                                                        : shape_for_lines(lines, threads);

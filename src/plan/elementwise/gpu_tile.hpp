@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "plan/elementwise/gpu_lines.hpp"
-#include "plan/gpu.hpp"
 
 namespace tilewave::elementwise {
 
@@ -16,7 +15,6 @@ struct TileShape {
 };
 
 /// Also fills in what `lines.walk` lacks, but for `wide`.
-TileShape choose_tile(Lines& lines, const Expression& expression, std::int64_t most_threads,
-                      const GpuDescription& gpu);
+TileShape choose_tile(Lines& lines, const Expression& expression, std::int64_t most_threads);
 
 }  // namespace tilewave::elementwise

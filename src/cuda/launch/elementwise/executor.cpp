@@ -46,8 +46,8 @@ using Phases = std::bitset<4 * elementwise::most_operands>;
 
 class Executor final : public elementwise::Executor {
  public:
-  Executor(const elementwise::Problem& problem, int device)
-      : problem_(problem), device_(device), gpu_(describe_device(device)) {}
+  Executor(const elementwise::Problem& problem, int device, const GpuDescription& gpu)
+      : problem_(problem), device_(device), gpu_(gpu) {}
 
   void run(Addresses data, void* stream) const override {
     std::uintptr_t addresses = 0;
@@ -100,7 +100,7 @@ class Executor final : public elementwise::Executor {
 
   elementwise::Problem problem_;
   int device_;
-  const GpuDescription& gpu_;
+  GpuDescription gpu_;
   mutable Cache<Phases, Launch> launches_{64};
   // The launch for aligned arrays, which nearly every call has, is found without a lock.
   mutable std::atomic<const Launch*> aligned_ = nullptr;
@@ -111,7 +111,13 @@ class Executor final : public elementwise::Executor {
 
 std::unique_ptr<const elementwise::Executor> make_elementwise_executor(const elementwise::Problem& problem,
                                                                        int device) {
-  return std::make_unique<Executor>(problem, device);
+  return make_elementwise_executor(problem, device, describe_device(device));
+}
+
+std::unique_ptr<const elementwise::Executor> make_elementwise_executor(const elementwise::Problem& problem,
+                                                                       int device,
+                                                                       const GpuDescription& gpu) {
+  return std::make_unique<Executor>(problem, device, gpu);
 }
 
 }  // namespace tilewave::cuda
