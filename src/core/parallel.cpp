@@ -23,6 +23,9 @@
 namespace tilewave {
 namespace {
 
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
 constexpr int most_threads = 1024;
 
 int default_thread_count() {
@@ -57,20 +60,24 @@ void relax() {
 class Waiter {
  public:
   /// Spinning first spares back-to-back calls a wake-up through the kernel, which takes longer than many of
-  /// them do.
-  void await_change(const std::atomic<int>& value, int old) {
-    while (value == old) {
-      const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
-      for (int turn = 1; turn % 16 != 0 || std::chrono::steady_clock::now() < deadline; ++turn, relax()) {
-        if (value != old) return;
+  /// them do. Soon it also yields, in case the thread that it waits for needs this very core.
+  template <class Condition>
+  void await(const Condition& is_ready) {
+    while (!is_ready()) {
+      const auto start = Clock::now();
+      for (std::chrono::nanoseconds waited{}; waited < 1ms; waited = Clock::now() - start) {
+        if (waited > 30us) sched_yield();
+        for (int turn = 0; turn < 16; ++turn, relax()) {
+          if (is_ready()) return;
+        }
       }
       sleeps_ = 1;
-      if (value == old) sleeps_.wait(1);
+      if (!is_ready()) sleeps_.wait(1);
       sleeps_ = 0;
     }
   }
 
-  /// Follows a change of the value.
+  /// Follows whatever makes the condition true.
   void wake() {
     if (sleeps_ == 1 && sleeps_.exchange(0) == 1) sleeps_.notify_one();
   }
@@ -117,14 +124,15 @@ class Pool {
     }
     const std::span helpers(seats_ + 1, threads - 1);
     for (Seat& seat : helpers) seat.state.store(Seat::invited, std::memory_order_release);
-    // One barrier for all lets the stores travel together.
-    std::atomic_thread_fence(std::memory_order_seq_cst);
+    call_ = (call_ / call_unit + 1) * call_unit + threads;
     for (Seat& seat : helpers) seat.worker.wake();
 
     work(0);
+    for (const Seat& seat : helpers) __builtin_prefetch(&seat);
     // Invitations are withdrawn, so the caller never waits for a worker that has not started.
     for (Seat& seat : helpers) {
-      if (!seat.change(Seat::invited, Seat::idle)) seat.caller.await_change(seat.state, Seat::working);
+      if (!seat.change(Seat::invited, Seat::idle))
+        seat.caller.await([&] { return seat.state == Seat::idle; });
     }
     if (error) failed_.clear();
     busy_.clear(std::memory_order_release);
@@ -140,6 +148,8 @@ class Pool {
   }
 
  private:
+  static constexpr std::uint64_t call_unit = 2 * most_threads;
+
   struct Job {
     std::int64_t count;
     std::int64_t grain;
@@ -160,8 +170,12 @@ class Pool {
 
   [[noreturn]] void serve(int index) {
     Seat& seat = seats_[index];
-    for (;;) {
-      seat.worker.await_change(seat.state, Seat::idle);
+    for (std::uint64_t seen = 0;;) {
+      seat.worker.await([&] {
+        const std::uint64_t call = call_;
+        return call != seen && std::cmp_less(index, call % call_unit);
+      });
+      seen = call_;
       if (!seat.change(Seat::invited, Seat::working)) continue;
       work(index);
       seat.state = Seat::idle;
@@ -171,8 +185,13 @@ class Pool {
 
   void work(int index) {
     try {
-      for (Seat& seat : std::span(seats_ + index, job_.threads - index)) work_off(seat);
-      for (Seat& seat : std::span(seats_, index)) work_off(seat);
+      const auto start = Clock::now();
+      work_off(seats_[index]);
+      // Looking at all seats takes microseconds if all threads do, so after a short share only the caller
+      // does.
+      if (index > 0 && Clock::now() - start < 15us) return;
+      for (const Seat& seat : std::span(seats_, job_.threads)) __builtin_prefetch(&seat);
+      for (int other = 1; other < job_.threads; ++other) work_off(seats_[(index + other) % job_.threads]);
     } catch (...) {
       if (!failed_.test_and_set()) *job_.error = std::current_exception();
       for (Seat& seat : std::span(seats_, job_.threads)) seat.next = seat.end;
@@ -193,6 +212,9 @@ class Pool {
   std::atomic_flag busy_;
   std::atomic_flag failed_;
   int workers_ = 0;
+  /// A count of the jobs in units of `call_unit`, plus the threads of the last. Workers watch this and not
+  /// their seats, which would take each seat away from the caller while it writes to it.
+  alignas(128) std::atomic<std::uint64_t> call_ = 0;
   alignas(128) Job job_{};
   Seat seats_[most_threads];  ///< The first is the caller's.
 };

@@ -7,7 +7,6 @@
 
 #include "api/attention_problem.hpp"
 #include "support/gapped_array.hpp"
-#include "tilewave/system.hpp"
 
 namespace tilewave::test {
 namespace {
@@ -55,13 +54,11 @@ testing::AssertionResult is_close(const std::vector<double>& results, const std:
   const Errors theirs = errors_of(exact, &plain);
   const Errors sizes = errors_of(exact);
   const double error = std::sqrt(ours.mean_square);
-  // Without fused multiply-adds, every step of a sum rounds twice.
-  const double room = instruction_set() == "SSE4" || instruction_set() == "portable" ? 3 : 2;
   const bool is_right =
       std::isfinite(ours.largest) &&
       ours.largest <= 4 * (theirs.largest + rounding * std::max(sizes.largest, has_few_rows ? 1.0 : 0.0)) &&
       (has_few_rows ||
-       error <= std::max(room * std::sqrt(theirs.mean_square), rounding * std::sqrt(sizes.mean_square)));
+       error <= std::max(2 * std::sqrt(theirs.mean_square), rounding * std::sqrt(sizes.mean_square)));
   return testing::AssertionResult(is_right)
          << " has an error of " << error << ", at most " << ours.largest << ", and the plain formula one of "
          << std::sqrt(theirs.mean_square) << ", at most " << theirs.largest;

@@ -7,11 +7,11 @@
 namespace tilewave::test {
 namespace {
 
-/// Plans anew, so that it sees the instruction set in force.
+/// Plans anew, so that it sees the instruction set in force, and without AMX.
 testing::AssertionResult passes_afresh(const Trial& trial) {
   const TrialArrays arrays(trial, Device::cpu());
   const auto bytes = [](const TrialArray& array) { return static_cast<std::byte*>(array.view().data); };
-  cpu::make_matmul_executor(arrays.problem())
+  cpu::make_matmul_executor(arrays.problem(), nullptr)
       ->run(bytes(arrays.a), bytes(arrays.b), nullptr, bytes(arrays.out), {});
   return arrays.is_right();
 }
@@ -19,7 +19,7 @@ testing::AssertionResult passes_afresh(const Trial& trial) {
 TEST(CpuMatmul, EveryRegisterTileOfEveryInstructionSet) {
   on_every_target([] {
     for (const DType type : {DType::float32, DType::float64}) {
-      for (int rows = 1; rows <= 7; ++rows) {
+      for (int rows = 1; rows <= 9; ++rows) {
         for (int columns = 1; columns <= 65; ++columns) {
           Trial trial = dense_trial(type, rows, columns, 3);
           trial.b.pitch_multiple = trial.out.pitch_multiple = 67;
@@ -33,9 +33,9 @@ TEST(CpuMatmul, EveryRegisterTileOfEveryInstructionSet) {
 TEST(CpuMatmul, EveryMethodOfEveryInstructionSet) {
   on_every_target([] {
     for (const DType type : {DType::float32, DType::float64}) {
-      for (int rows = 1; rows <= 4; ++rows) {
-        for (int columns = 4; columns <= 6; ++columns) {
-          Trial dots = dense_trial(type, rows, columns, 64 + rows * columns);
+      for (int rows = 1; rows <= 7; ++rows) {
+        for (int columns = 8; columns <= 11; ++columns) {
+          Trial dots = dense_trial(type, rows, columns, 300 + rows * columns);
           dots.b.transposed = true;
           ASSERT_TRUE(passes_afresh(dots));
         }

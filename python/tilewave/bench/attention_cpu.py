@@ -2,7 +2,6 @@
 
 import functools
 import os
-import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -27,8 +26,6 @@ ALL_THREADS = (
     "1,16,4096,64 1,32/8,2048,128:causal:views 1,1,8192,64:causal 1,32/8,1x4096,128 16,32/8,1x2048,128 "
     "32,12,197,64:views 2048,4,49,32"
 )
-# A library's idle threads spin for up to this long, on the cores that the next one needs.
-SPIN_SECONDS = 0.05
 
 
 def _mask(traits: list[str], batch: int, heads: int, keys: int) -> Any:
@@ -65,22 +62,16 @@ def _set_up(name: str, threads: int) -> Contest:
     )
 
     def contender(name: str, run: Callable[[], Any]) -> Contender:
-        timer = cpu.timer(run)
-
-        def after_a_pause() -> float:
-            time.sleep(SPIN_SECONDS)
-            run()
-            return timer()
-
         def error() -> float:
             return relative_error(run()[:1, :1].double().numpy(), reference.numpy())
 
-        return Contender(name, timer if threads == 1 else after_a_pause, error)
+        return Contender(name, cpu.timer(run), error)
 
     return Contest(
         contender("tilewave", functools.partial(tw.attention, q, k, v, mask=mask, causal=causal)),
         [contender("PyTorch", functools.partial(theirs, q, k, v, mask))],
         tolerance=1e-6 if dtype == torch.float32 else 4e-3,
+        threads=threads,
     )
 
 
@@ -97,6 +88,7 @@ def draw(dice: Dice) -> Case:
     batch, heads, kv_heads, queries, keys, dim = drawn_heads(dice, 5e8 * threads, 1e7)
     masks = ("", "", ":causal", ":causal", ":padded", ":bias") if queries == keys else ("", "", ":padded")
     traits = dice.choice(masks) + ":views" * dice.chance(0.5)
+    traits += ":bfloat16" * dice.chance(0.15)
     name = f"{batch},{heads}/{kv_heads},{queries}x{keys},{dim}{traits}"
     return Case(
         f"drawn, {threads} threads",

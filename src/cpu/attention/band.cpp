@@ -32,9 +32,14 @@ std::array<float, 2> rebase(float& maximum, float other) {
 }  // namespace
 
 Band::Band(const Job& job, const Scratch& scratch, const Head& head, Interval rows, std::int64_t split)
-    : job_(job), scratch_(scratch), head_(head), rows_(rows), keys_(head.seen_by_any(rows)) {
+    : job_(job),
+      scratch_(scratch),
+      head_(head),
+      rows_(rows),
+      keys_(head.seen_by_any(rows)),
+      all_keys_(head.seen_by_any({0, head.rows()})) {
   // The edges of blocks and splits follow from the whole sequence, so that no band's size changes a sum.
-  const Interval all = head.seen_by_any({0, head.rows()});
+  const Interval all = all_keys_;
   const std::int64_t size = job.plan.block_keys;
   if (const std::int64_t splits = job.plan.splits; splits > 1) {
     const auto edge = [&](std::int64_t index) {
@@ -43,6 +48,12 @@ Band::Band(const Job& job, const Scratch& scratch, const Head& head, Interval ro
     keys_ = keys_.within({edge(split), edge(split + 1)});
   }
   first_block_ = block_after({0, keys_.begin - (keys_.begin - all.begin) % size});
+}
+
+/// With the keys that only other bands see, so that what is found in them does not depend on the bands' size.
+Interval Band::whole_block(Interval block) const {
+  const std::int64_t first = block.begin - (block.begin - all_keys_.begin) % job_.plan.block_keys;
+  return all_keys_.within({first, first + job_.plan.block_keys});
 }
 
 void Band::prefetch_rows(const void* array, const Strides& strides, DType type, Interval columns) const {
@@ -70,13 +81,18 @@ void Band::prefetch_during(Interval block, Interval needed, const Band* next) co
   // The fetches should end before the work does, which a window's edge may halve. Dot products wait for
   // memory in any case, so they ask early.
   const bool is_brief = !head_.seen_by_all(rows_).contains(needed) || rows_.size() <= job_.plan.most_dot_rows;
-  const auto work = static_cast<float>(rows_.size() * needed.size() * (problem.key_dim + problem.value_dim));
-  scratch_.lookahead.begin(work * (is_brief ? 0.5F : 0.9F));
-  if (block.end < keys_.end) return prefetch_block(block_after(block));
-  prefetch_rows(job_.addresses.out, problem.out, problem.type, {0, problem.value_dim});
-  if (next == nullptr) return;
-  next->prefetch_rows(job_.addresses.q, problem.q, problem.type, {0, problem.key_dim});
-  next->prefetch_block(next->first_block_);
+  const std::int64_t work = rows_.size() * needed.size() * (problem.key_dim + problem.value_dim);
+  scratch_.lookahead.clear();
+  if (block.end < keys_.end) {
+    prefetch_block(block_after(block));
+  } else {
+    prefetch_rows(job_.addresses.out, problem.out, problem.type, {0, problem.value_dim});
+    if (next != nullptr) {
+      next->prefetch_rows(job_.addresses.q, problem.q, problem.type, {0, problem.key_dim});
+      next->prefetch_block(next->first_block_);
+    }
+  }
+  scratch_.lookahead.spread_over(is_brief ? work / 2 : work - work / 8);
 }
 
 void Band::sum(Sums sums, const Band* next) const {
@@ -87,7 +103,7 @@ void Band::sum(Sums sums, const Band* next) const {
     height = next_panel_rows(job_, rows_.size() - row);
     slots[count].emplace(job_, head_, scratch_, Interval{row, row + height}.shifted(rows_.begin),
                          Sums{sums.values + row * problem.value_dim, sums.maxima + row, sums.totals + row},
-                         scratch_.queries + count * problem.key_dim * panel_pitch);
+                         count);
   }
   const auto for_each_panel = [&](const auto& visit) {
     for (std::optional<Panel>& slot : slots) {
@@ -102,9 +118,17 @@ void Band::sum(Sums sums, const Band* next) const {
     for_each_panel([&](Panel& panel) { needed = needed.joined(panel.survey(block)); });
     if (needed.empty()) continue;
     if (job_.plan.prefetches) prefetch_during(block, needed, next);
-    keys.load(needed, scratch_.staging);
-    values.load(needed, scratch_.staging);
-    for_each_panel([&](Panel& panel) { panel.absorb(keys, values); });
+    std::optional<SlicedBlock> slices;
+    if (job_.plan.takes_slices) slices.emplace(job_, head_, scratch_, whole_block(block));
+    bool is_loaded = false;
+    for_each_panel([&](Panel& panel) {
+      if (slices && panel.can_absorb(*slices)) return panel.absorb(*slices);
+      if (!std::exchange(is_loaded, true)) {
+        keys.load(needed);
+        values.load(needed);
+      }
+      panel.absorb(keys, values);
+    });
   }
   for_each_panel([](Panel& panel) { panel.close(); });
 }
@@ -152,13 +176,13 @@ void Band::finish(Sums sums) const {
     const bool is_direct = problem.type == DType::float32 && out.column_stride == sizeof(float);
     const Strided scaled = is_direct ? out : strided(values, 1, dim);
     job_.tools.kernels.scale_rows(scaled.data, scaled.row_stride, values, dim, run.size(), factors + row);
-    if (!is_direct) job_.tools.elements.write(values, dim, run.size(), out, scratch_.staging);
+    if (!is_direct) job_.tools.write(out, scaled, dim, run.size());
   });
 
   if (!problem.lse) return;
   for (std::int64_t row = 0; row < rows_.size(); ++row) sums.maxima[row] += std::log(sums.totals[row]);
   head_.for_each_run(job_.addresses.lse, *problem.lse, rows_, [&](Strided lse, Interval run) {
-    job_.tools.floats.move(lse, strided(sums.maxima + (run.begin - rows_.begin), 1, 1), 1, run.size());
+    job_.tools.move_floats(lse, strided(sums.maxima + (run.begin - rows_.begin), 1, 1), 1, run.size());
   });
 }
 

@@ -28,6 +28,7 @@ class Band {
     return keys_.within({block.end, block.end + job_.plan.block_keys});
   }
 
+  Interval whole_block(Interval block) const;
   void prefetch_during(Interval block, Interval needed, const Band* next) const;
   void prefetch_rows(const void* array, const Strides& strides, DType type, Interval columns) const;
   void prefetch_block(Interval block) const;
@@ -37,7 +38,8 @@ class Band {
   const Scratch& scratch_;
   Head head_;
   Interval rows_;
-  Interval keys_;  ///< Those of the split that the rows may see.
+  Interval keys_;      ///< Those of the split that the rows may see.
+  Interval all_keys_;  ///< Those that any row of the head may see.
   Interval first_block_;
 };
 

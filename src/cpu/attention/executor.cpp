@@ -59,27 +59,18 @@ class Tasks {
   std::vector<std::int64_t> starts_;  ///< Of each packed sequence, and of one more.
 };
 
-/// Calls `body(task, band, the next band or null)` for each task. They differ in length, so threads take ever
-/// fewer at a time.
+/// Calls `body(task, band, the next band or null)` for each task.
 template <class Body>
 void share_out(const Job& job, const Tasks& tasks, const Body& body) {
-  const std::int64_t total = tasks.count();
-  const std::int64_t threads = std::min<std::int64_t>(job.plan.threads, total);
-  std::atomic<std::int64_t> taken = 0;
-  parallel_for(threads, 1, [&](std::int64_t /*begin*/, std::int64_t /*end*/) {
-    const Scratch scratch = Scratch::of_this_thread(job.problem);
-    for (;;) {
-      const std::int64_t count =
-          threads == 1 ? total : std::max<std::int64_t>((total - taken) / (8 * threads), 1);
-      const std::int64_t first = taken.fetch_add(count);
-      if (first >= total) return;
-      std::optional<Band> next(tasks.at(first, scratch));
-      for (std::int64_t task = first; next; ++task) {
-        const Band band = *next;
-        next.reset();
-        if (task + 1 < std::min(first + count, total)) next.emplace(tasks.at(task + 1, scratch));
-        body(task, band, next ? &*next : nullptr);
-      }
+  const ThreadLimit limit(job.plan.threads);
+  parallel_for(tasks.count(), 1, [&](std::int64_t begin, std::int64_t end) {
+    const Scratch scratch = Scratch::of_this_thread(job);
+    std::optional<Band> next(tasks.at(begin, scratch));
+    for (std::int64_t task = begin; next; ++task) {
+      const Band band = *next;
+      next.reset();
+      if (task + 1 < end) next.emplace(tasks.at(task + 1, scratch));
+      body(task, band, next ? &*next : nullptr);
     }
   });
 }
@@ -110,33 +101,24 @@ void clear_loose_rows(const Job& job, const Table& offsets) {
   const auto offset = [&](std::int64_t index) {
     return offset_at(offsets, job.addresses.q_offsets, index, problem.queries);
   };
-  const auto fill = [&](const FloatRows& format, void* array, const Strides& strides, std::int64_t row,
+  const auto fill = [&](Move move, void* array, const Strides& strides, std::int64_t row,
                         std::int64_t columns, float bits) {
-    format.move({static_cast<std::byte*>(array) + row * strides.row, strides.column, strides.head},
-                strided(&bits, 0, 0), columns, problem.heads);
+    move({static_cast<std::byte*>(array) + row * strides.row, strides.column, strides.head},
+         strided(&bits, 0, 0), columns, problem.heads);
   };
   for (const Interval rows : {Interval{0, offset(0)}, Interval{offset(problem.batch), problem.queries}}) {
     for (std::int64_t row = rows.begin; row < rows.end; ++row) {
-      fill(job.tools.elements, job.addresses.out, problem.out, row, problem.value_dim, 0);
+      fill(find_move(size_of(problem.type)), job.addresses.out, problem.out, row, problem.value_dim, 0);
       if (problem.lse)
-        fill(job.tools.floats, job.addresses.lse, *problem.lse, row, 1,
+        fill(job.tools.move_floats, job.addresses.lse, *problem.lse, row, 1,
              -std::numeric_limits<float>::infinity());
     }
   }
 }
 
-/// Prefetching takes up to half off the time of decoding on AMD's cores, and adds up to 40% on Intel's.
-bool is_intel() {
-#ifdef __x86_64__
-  return __builtin_cpu_is("intel") != 0;
-#else
-  return false;
-#endif
-}
-
 class CpuExecutor final : public Executor {
  public:
-  explicit CpuExecutor(const Signature& signature) : tools_(signature) {}
+  CpuExecutor(const Signature& signature, matmul::SlicedKernel sliced) : tools_(signature, sliced) {}
 
   void run(const Problem& problem, const AttentionAddresses& addresses,
            const Context& context) const override {
@@ -156,8 +138,8 @@ class CpuExecutor final : public Executor {
 
  private:
   CpuPlan plan_for(const Problem& problem) const {
-    return choose_cpu_plan(problem,
-                           {tools_.kernels.lanes, tools_.products.tile_columns, num_threads(), is_intel()});
+    return choose_cpu_plan(problem, {tools_.kernels.lanes, tools_.products.tile_columns, num_threads(),
+                                     matmul::streams_unaided(), tools_.multiply_slices != nullptr});
   }
 
   Tools tools_;
@@ -165,8 +147,8 @@ class CpuExecutor final : public Executor {
 
 }  // namespace
 
-std::unique_ptr<Executor> make_attention_executor(const Signature& signature) {
-  return std::make_unique<CpuExecutor>(signature);
+std::unique_ptr<Executor> make_attention_executor(const Signature& signature, matmul::SlicedKernel sliced) {
+  return std::make_unique<CpuExecutor>(signature, sliced);
 }
 
 }  // namespace tilewave::cpu

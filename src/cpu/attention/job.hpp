@@ -4,13 +4,16 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "cpu/attention/float_rows.hpp"
 #include "cpu/attention/kernels.hpp"
-#include "cpu/attention/lookahead.hpp"
+#include "cpu/matmul/amx.hpp"
 #include "cpu/matmul/microkernels.hpp"
+#include "cpu/matmul/transfer.hpp"
 #include "plan/attention/cpu_plan.hpp"
 
 namespace tilewave::cpu::attention {
+
+using matmul::strided;
+using matmul::Transfer;
 
 /// Floats between the lines of a panel that has a row in each lane. An odd number of cache lines spreads them
 /// over all the sets of a cache.
@@ -18,13 +21,19 @@ inline constexpr std::int64_t panel_pitch = attention_plan::most_panel_rows + 16
 
 /// The loops for one signature, on the best instruction set of this processor.
 struct Tools {
-  explicit Tools(const attention_plan::Signature& signature);
+  Tools(const attention_plan::Signature& signature, matmul::SlicedKernel sliced);
 
   const Kernels& kernels = find_kernels();
-  const matmul::Microkernels<float>& products = matmul::find_microkernels<float>();
-  FloatRows floats{DType::float32};
-  FloatRows elements;
-  FloatRows mask;
+  const matmul::Microkernels<float>& products = matmul::find_microkernels<float>(DType::float32);
+  const matmul::Microkernels<float>& stored_products;  ///< For k and v as they are.
+  Transfer read;                                       ///< From the elements of q, k and v to floats.
+  Transfer write;                                      ///< The other way.
+  Transfer read_mask;
+  matmul::Slicer slice_elements;
+  matmul::Slicer slice_floats;
+  matmul::SlicedKernel multiply_slices;
+  Move move_mask;
+  Move move_floats = find_move(sizeof(float));
 };
 
 struct Job {
@@ -46,7 +55,7 @@ struct Sums {
 
 struct Scratch {
   /// The calling thread's own memory, valid until it asks again.
-  static Scratch of_this_thread(const attention_plan::Signature& signature);
+  static Scratch of_this_thread(const Job& job);
 
   float* queries;  ///< A band's, `panel_pitch` times their dimension for each panel.
   float* keys;     ///< These three hold a block.
@@ -56,8 +65,12 @@ struct Scratch {
   float* mask;
   float* rows;  ///< A panel of q or of the mask, before it is transposed.
   float* sums;
-  std::byte* staging;
-  Lookahead& lookahead;
+  std::byte* staging;           ///< For a block of the mask.
+  matmul::Slice* query_slices;  ///< These four are for AMX, in place of the queries, keys, values and scores.
+  matmul::Slice* key_slices;
+  matmul::Slice* value_slices;
+  matmul::Slice* weight_slices;
+  matmul::Lookahead& lookahead;
 };
 
 }  // namespace tilewave::cpu::attention

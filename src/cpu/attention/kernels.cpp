@@ -136,6 +136,9 @@ void keep(Strip scores, Interval seen) {
 /// exp(x) for x <= 0, within 1e-7 and in half the instructions of exp. Its argument's rounding errors are
 /// those of a score. Weights that would make subnormal products, which are slow, become 0.
 TW_INLINE Floats weight_of(Floats x) {
+  constexpr float least = -76;
+  // The short way relies on products that are not rounded.
+  if constexpr (HWY_NATIVE_FMA == 0) return x < least ? Floats{} : exp(x < least ? Floats{} : x);
   const auto log2_of_e = splat<Floats>(1.4426950408889634);
   const Floats biased_rounder = rounder<Floats>() + exponent_bias<Floats>;
   const Floats shifted = mul_add(x, log2_of_e, biased_rounder);
@@ -143,7 +146,7 @@ TW_INLINE Floats weight_of(Floats x) {
   const auto power = bit_cast<Floats>(bit_cast<UnsignedLike<Floats>>(shifted) << fraction_bits<Floats>);
   const Floats rest =
       polynomial(fraction, 1, 0.693147004, 0.240222424, 0.0555073358, 0.00967151299, 0.00132647273);
-  return x < -76 ? Floats{} : rest * power;
+  return x < least ? Floats{} : rest * power;
 }
 
 /// Folds the vectors' addresses into four results in turn, so that no step waits for the one before.
@@ -233,6 +236,7 @@ Survey survey(DType type, Strided mask, std::int64_t columns, std::int64_t rows)
 
 const cpu::attention::Kernels* attention_kernels() {
   static constexpr cpu::attention::Kernels kernels{.lanes = lanes,
+                                                   .fuses = HWY_NATIVE_FMA != 0,
                                                    .scale_lines = scale_lines,
                                                    .scale_rows = scale_rows,
                                                    .are_finite = are_finite,

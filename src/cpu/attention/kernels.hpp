@@ -28,6 +28,7 @@ struct Survey {
 
 struct Kernels {
   int lanes;
+  bool fuses;  ///< Whether a multiply-add rounds once.
 
   /// Scales the first `width` floats of every line, and clears the rest of the last vector.
   void (*scale_lines)(float* data, std::int64_t pitch, std::int64_t lines, std::int64_t width, float scale);

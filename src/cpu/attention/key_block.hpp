@@ -1,4 +1,4 @@
-// A block of k or v as rows of float32, where they lie if that is as fast.
+// A block of k or v as dense rows: where they lie if that is as fast, and otherwise copied as float32.
 #pragma once
 
 #include <array>
@@ -10,11 +10,13 @@
 
 namespace tilewave::cpu::attention {
 
-/// Dense rows, `stride` floats apart.
+/// Dense rows, `stride` elements apart.
 struct KeyRows {
-  const float* data;
+  const std::byte* data;
   std::int64_t stride;
   Interval keys;
+
+  const float* floats() const { return reinterpret_cast<const float*>(data); }
 };
 
 class KeyBlock {
@@ -23,7 +25,12 @@ class KeyBlock {
   KeyBlock(const Job& job, const Head& head, const void* array, const Strides& strides, int dim,
            float* buffer);
 
-  void load(Interval keys, std::byte* staging);
+  void load(Interval keys) { load(keys, copies_); }
+
+  /// Those that read its rows. Dot products may leave them as 16-bit floats.
+  const matmul::Microkernels<float>& kernels() const {
+    return is_copy_ ? job_.tools.products : job_.tools.stored_products;
+  }
 
   /// Calls `visit(KeyRows)` for the runs that hold `keys`, of those loaded.
   template <class Visit>
@@ -31,10 +38,12 @@ class KeyBlock {
     for (int index = 0; index < run_count_; ++index) {
       const Run& run = runs_[index];
       const Interval part = keys.within({run.begin, run.end});
-      if (!part.empty()) visit(KeyRows{run.data + (part.begin - run.begin) * stride_, stride_, part});
+      if (!part.empty())
+        visit(KeyRows{run.data + (part.begin - run.begin) * stride_ * kernels().b_size, stride_, part});
     }
   }
 
+  /// Leaves the rows as float32.
   bool is_finite();
   /// The same block in `buffer`, with 0 in place of infinities and NaN.
   KeyBlock finite_copy(float* buffer) const;
@@ -44,9 +53,11 @@ class KeyBlock {
   static constexpr std::int64_t least_page_in_place = 16;
 
   struct Run {
-    const float* data;
+    const std::byte* data;
     std::int64_t begin, end;
   };
+
+  void load(Interval keys, bool copies);
 
   const Job& job_;
   const Head& head_;
@@ -55,7 +66,8 @@ class KeyBlock {
   std::int64_t dim_;
   float* buffer_;
   bool copies_;
-  std::int64_t stride_;
+  bool is_copy_ = false;  ///< Of the block that is loaded.
+  std::int64_t stride_ = 0;
   Interval loaded_;
   std::optional<bool> is_finite_;
   std::array<Run, attention_plan::most_block_keys / least_page_in_place + 1> runs_;

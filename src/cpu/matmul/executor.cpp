@@ -3,23 +3,20 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/lasting.hpp"
 #include "core/layout.hpp"
 #include "core/parallel.hpp"
 #include "core/workspace.hpp"
-#include "cpu/matmul/block.hpp"
+#include "cpu/matmul/worker.hpp"
 #include "math/integers.hpp"
+#include "plan/matmul/cpu_shares.hpp"
 
 namespace tilewave::cpu {
 namespace {
 
 using namespace matmul;
 using namespace matmul_plan;
-
-/// The multiply-adds that pay for handing work to another thread: a few microseconds.
-constexpr double work_per_thread = 1 << 18;
 
 std::int64_t l2_bytes() {
   const std::int64_t reported = lasting([] { return sysconf(_SC_LEVEL2_CACHE_SIZE); });
@@ -31,27 +28,28 @@ Range piece_of(std::int64_t extent, std::int64_t size, std::int64_t index) {
 }
 
 template <class T>
+CpuMachine machine_for(SlicedKernel sliced) {
+  const Microkernels<T>& kernels = find_microkernels<T>(dtype_of<T>());
+  return {kernels.lanes, kernels.tile_columns, kernels.dot_rows,
+          l2_bytes(),    sliced != nullptr,    streams_unaided()};
+}
+
+template <class T>
 class TypedExecutor final : public Executor {
  public:
-  explicit TypedExecutor(const Problem& given)
-      : given_(given),
-        kernels_(find_microkernels<T>()),
-        plan_(choose_cpu_plan(given, {kernels_.lanes, kernels_.tile_columns, l2_bytes()})),
-        problem_(plan_.transposes ? given.transposed() : given),
-        product_(problem_, plan_, kernels_) {}
+  TypedExecutor(const Problem& given, SlicedKernel sliced)
+      : given_(given), machine_(machine_for<T>(sliced)), job_(given, machine_, sliced) {}
 
   void run(const std::byte* first, const std::byte* second, const std::byte* const* sides, std::byte* result,
            const Context& context) const override {
     if (is_replanned_for(result, first, second, sides, context)) return;
     const Matrices arrays{result, problem_.swapped ? second : first, problem_.swapped ? first : second,
                           sides};
-    if (plan_.splits > 1) {
-      run_splits(arrays, context);
-    } else if (is_series()) {
-      run_series(arrays);
-    } else {
-      run_blocks(arrays);
-    }
+    const CpuShares shares = share_out(problem_, plan_, machine_, num_threads());
+    Findings findings;
+    plan_.splits > 1 ? run_splits(arrays, shares, findings, context) : run_blocks(arrays, shares, findings);
+    if (plan_.slices > 0 && !findings.are_fine())
+      TypedExecutor(given_, nullptr).run(first, second, sides, result, context);
   }
 
   std::string describe() const override { return plan_.describe(); }
@@ -70,7 +68,7 @@ class TypedExecutor final : public Executor {
     if (is_as_planned(out) && is_as_planned(a) && is_as_planned(b)) return false;
     Problem problem = given_;
     for (const Role role : {out, a, b}) problem[role].address_alignment = alignment(role);
-    TypedExecutor(problem).run(first, second, sides, result, context);
+    TypedExecutor(problem, job_.multiply_slices).run(first, second, sides, result, context);
     return true;
   }
 
@@ -86,116 +84,88 @@ class TypedExecutor final : public Executor {
     return arrays;
   }
 
-  /// Reading or writing an element takes as long as several multiply-adds.
-  double work_per_matrix() const {
-    return (problem_.rows() + 4.0) * (problem_.columns() + 4.0) * (problem_.depth() + 4.0);
-  }
-  static std::int64_t grain_for(double work) {
-    return static_cast<std::int64_t>(std::ceil(work_per_thread / work));
-  }
-
-  bool is_series() const {
-    return !problem_.batch.empty() && plan_.method == CpuMethod::tiles && !plan_.copies_a &&
-           !plan_.copies_b && (!plan_.buffers_out || problem_.has_epilogue()) &&
-           problem_.depth() <= plan_.block_depth && work_per_matrix() < 48 * 48 * 48;
-  }
-
-  /// Small matrices go through each kernel several at a time: as many as make a short run through memory.
-  void run_series(const Matrices& arrays) const {
-    const std::int64_t extent = problem_.batch[0].extent;
-    const bool is_one_tile = problem_.rows() <= tile_rows && problem_.columns() <= kernels_.tile_columns;
-    const std::int64_t bytes = std::max(problem_.rows(), problem_.depth()) * problem_.columns() * sizeof(T);
-    // An epilogue needs more of them to pay for its calls.
-    const std::int64_t run_bytes = problem_.has_epilogue() ? 32 << 10 : 2048;
-    const std::int64_t most = std::max<std::int64_t>(run_bytes / bytes, is_one_tile ? 64 : 1);
-    parallel_for(problem_.matrices(), grain_for(work_per_matrix()),
-                 [&](std::int64_t begin, std::int64_t end) {
-                   for (std::int64_t count = 0; begin < end; begin += count) {
-                     count = std::min({most, end - begin, extent - begin % extent});
-                     product_.compute_series(matrices_at(arrays, begin), count);
-                   }
-                 });
+  /// Calls `body(worker, index, block)` for the blocks of each of `layers` layers, which it has to complete.
+  template <class Body>
+  void for_each_block(std::int64_t layers, const CpuShares& shares, Findings& findings,
+                      const Body& body) const {
+    const std::int64_t down = ceil_div(problem_.rows(), shares.block_rows);
+    const std::int64_t blocks = down * ceil_div(problem_.columns(), shares.block_columns);
+    const ThreadLimit limit(shares.threads);
+    parallel_for(layers * blocks, 1, [&](std::int64_t begin, std::int64_t end) {
+      Worker<T> worker(job_, findings, shares.prefetches);
+      for (std::int64_t task = begin; task < end; ++task) {
+        const std::int64_t index = task % blocks;
+        body(worker, task / blocks,
+             Block{.rows = piece_of(problem_.rows(), shares.block_rows, index % down),
+                   .columns = piece_of(problem_.columns(), shares.block_columns, index / down),
+                   .depth = {0, problem_.depth()}});
+      }
+      worker.flush();
+    });
   }
 
-  void run_blocks(const Matrices& arrays) const {
+  void run_blocks(const Matrices& arrays, const CpuShares& shares, Findings& findings) const {
+    const std::int64_t extent = problem_.batch.empty() ? 1 : problem_.batch[0].extent;
+    const std::int64_t groups = ceil_div(extent, plan_.step_matrices);
+    for_each_block(problem_.matrices() / extent * groups, shares, findings,
+                   [&](Worker<T>& worker, std::int64_t layer, Block block) {
+                     const Range group = piece_of(extent, plan_.step_matrices, layer % groups);
+                     block.matrices = matrices_at(arrays, layer / groups * extent + group.first);
+                     block.count = group.count;
+                     worker.compute(block);
+                   });
+  }
+
+  void run_splits(const Matrices& arrays, const CpuShares& shares, Findings& findings,
+                  const Context& context) const {
     const std::int64_t rows = problem_.rows();
     const std::int64_t columns = problem_.columns();
-    const std::int64_t matrices = problem_.matrices();
-    const auto threads = static_cast<std::int64_t>(
-        std::clamp(work_per_matrix() * matrices / work_per_thread, 1.0, 1.0 * num_threads()));
-    std::int64_t block_rows =
-        plan_.buffers_out
-            ? round_up<std::int64_t>(ceil_div(rows, ceil_div(rows, most_buffered_rows)), tile_rows)
-            : rows;
-    std::int64_t block_columns = plan_.block_columns;
-    // Cutting the rows copies b once more, and cutting the columns reads a once more, so blocks stay near
-    // square.
-    const auto blocks = [&] { return ceil_div(rows, block_rows) * ceil_div(columns, block_columns); };
-    const auto is_balanced = [&](std::int64_t tasks) { return 16 * tasks >= 15 * round_up(tasks, threads); };
-    while (!is_balanced(blocks() * matrices)) {
-      const std::int64_t width = kernels_.tile_columns;
-      if (block_columns > width && (block_columns > block_rows || block_rows <= 4 * tile_rows)) {
-        block_columns = round_up(block_columns / 2, width);
-      } else if (block_rows > 4 * tile_rows) {
-        block_rows = round_up<std::int64_t>(block_rows / 2, tile_rows);
-      } else {
-        break;
-      }
-    }
-
-    const std::int64_t across = ceil_div(columns, block_columns);
-    const std::int64_t per_matrix = blocks();
-    const std::int64_t tasks = per_matrix * matrices;
-    parallel_for(tasks, threads == 1 ? tasks : grain_for(2 * work_per_matrix() / per_matrix),
-                 [&](std::int64_t begin, std::int64_t end) {
-                   for (std::int64_t task = begin; task < end; ++task) {
-                     const std::int64_t block = task % per_matrix;
-                     product_.compute(matrices_at(arrays, task / per_matrix),
-                                      piece_of(rows, block_rows, block / across),
-                                      piece_of(columns, block_columns, block % across));
-                   }
-                 });
-  }
-
-  void run_splits(const Matrices& arrays, const Context& context) const {
-    const Range rows{0, problem_.rows()};
-    const std::int64_t columns = problem_.columns();
     const std::int64_t splits = plan_.splits;
-    const std::int64_t results = round_up<std::int64_t>(rows.count * columns, 64 / sizeof(T));
+    const std::int64_t results = round_up<std::int64_t>(rows * columns, 64 / sizeof(T));
     const Workspace workspace(problem_.matrices() * splits * results * sizeof(T), Device::cpu(), context,
                               host_allocator());
     T* partial = reinterpret_cast<T*>(workspace.data());
-    const std::int64_t across = ceil_div(columns, plan_.block_columns);
-    parallel_for(problem_.matrices() * splits * across, 1, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t task = begin; task < end; ++task) {
-        const std::int64_t layer = task / across;
-        const auto edge = [&](std::int64_t split) { return problem_.depth() * split / splits; };
-        const Range depth{edge(layer % splits), edge(layer % splits + 1) - edge(layer % splits)};
-        const Range block = piece_of(columns, plan_.block_columns, task % across);
-        product_.sum(matrices_at(arrays, layer / splits), rows, block, depth,
-                     partial + layer * results + block.first, columns);
-      }
-    });
-    for (std::int64_t matrix = 0; matrix < problem_.matrices(); ++matrix) {
-      T* sums = partial + matrix * splits * results;
-      for (std::int64_t split = 1; split < splits; ++split)
-        std::transform(sums, sums + rows.count * columns, sums + split * results, sums, std::plus());
-      product_.store(matrices_at(arrays, matrix), rows, {0, columns}, sums, columns);
-    }
+    for_each_block(
+        problem_.matrices() * splits, shares, findings,
+        [&](Worker<T>& worker, std::int64_t layer, Block block) {
+          const auto edge = [&](std::int64_t split) {
+            return split == splits ? problem_.depth() : problem_.depth() * split / splits / 16 * 16;
+          };
+          block.matrices = matrices_at(arrays, layer / splits);
+          block.depth = {edge(layer % splits), edge(layer % splits + 1) - edge(layer % splits)};
+          worker.sum(block, partial + layer * results + block.rows.first * columns + block.columns.first,
+                     columns);
+        });
+
+    if (!findings.are_fine()) return;
+    // A block's partial sums are added in one order, whichever thread does that.
+    const std::int64_t width = std::min<std::int64_t>(columns, 1024);
+    const CpuShares joins{
+        static_cast<int>(std::min<std::int64_t>(shares.threads, 1 + results * splits / 8192)), 1024 / width,
+        width};
+    for_each_block(
+        problem_.matrices(), joins, findings, [&](Worker<T>& worker, std::int64_t matrix, Block block) {
+          T* sums = partial + matrix * splits * results + block.rows.first * columns + block.columns.first;
+          T* end = sums + block.rows.count * block.columns.count;
+          for (std::int64_t split = 1; split < splits; ++split)
+            std::transform(sums, end, sums + split * results, sums, std::plus());
+          block.matrices = matrices_at(arrays, matrix);
+          worker.store(block, sums, columns);
+        });
   }
 
   Problem given_;
-  const Microkernels<T>& kernels_;
-  CpuPlan plan_;
-  Problem problem_;
-  BlockProduct<T> product_;
+  CpuMachine machine_;
+  Job<T> job_;
+  const CpuPlan& plan_ = job_.plan;
+  const Problem& problem_ = job_.problem;
 };
 
 }  // namespace
 
-std::unique_ptr<Executor> make_matmul_executor(const Problem& problem) {
-  if (problem.type == DType::float64) return std::make_unique<TypedExecutor<double>>(problem);
-  return std::make_unique<TypedExecutor<float>>(problem);
+std::unique_ptr<Executor> make_matmul_executor(const Problem& problem, SlicedKernel sliced) {
+  if (problem.type == DType::float64) return std::make_unique<TypedExecutor<double>>(problem, nullptr);
+  return std::make_unique<TypedExecutor<float>>(problem, sliced);
 }
 
 }  // namespace tilewave::cpu

@@ -20,6 +20,7 @@ struct CpuMachine {
   int tile_columns;  ///< Of the widest register tile.
   int threads;
   bool streams_unaided;  ///< Whether its own prefetchers read long runs fastest when left alone.
+  bool has_amx = false;
 };
 
 /// Only `band_rows`, `threads` and `prefetches` depend on the number of threads, and the order of no sum
@@ -30,7 +31,9 @@ struct CpuPlan {
   /// A panel of more rows has one in each lane. One of no more takes dot products, and has a key in each.
   std::int64_t most_dot_rows = 0;
   std::int64_t block_keys = 0;
-  std::int64_t splits = 1;  ///< The ranges of a sequence's keys that are summed apart.
+  std::int64_t splits = 1;    ///< The ranges of a sequence's keys that are summed apart.
+  bool takes_slices = false;  ///< Whether panels are multiplied on AMX, as far as their numbers allow.
+  bool packs_keys = false;    ///< Whether rows of k and v that lie apart are copied together.
   int threads = 1;
   bool prefetches = false;  ///< Whether the next block is fetched during each.
 

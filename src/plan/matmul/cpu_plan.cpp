@@ -1,99 +1,267 @@
 #include "plan/matmul/cpu_plan.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "core/text.hpp"
 #include "math/integers.hpp"
+#include "plan/matmul/cpu_cost.hpp"
 
 namespace tilewave::matmul_plan {
 namespace {
 
-/// Up to this many lines, a factor meets each element of the other too seldom to pay for copying that.
-constexpr std::int64_t thin_lines = 32;
-constexpr std::int64_t most_dot_rows = 4;
-/// Two register tiles. For more, a stream of b is packed, since its rows may all compete for the same cache
-/// sets.
-constexpr std::int64_t most_direct_rows = 12;
+using Int = std::int64_t;
+
 /// What stays in the L1 cache is as fast to read in any layout.
-constexpr std::int64_t small_bytes = 24 * 1024;
+constexpr Int small_bytes = 24 << 10;
+/// Up to this many rows, widening b in registers for each tile costs less than copying it.
+constexpr Int most_widening_rows = 8;
 
-/// The size of the fewest equal pieces, of at most `most` and in multiples of `unit`, that cover `extent`.
-std::int64_t even_piece(std::int64_t extent, std::int64_t most, std::int64_t unit) {
-  extent = std::max<std::int64_t>(extent, 1);
-  return round_up(ceil_div(extent, ceil_div(extent, most)), unit);
+/// The size of the fewest equal pieces, in multiples of `unit` and of about `most`, that cover `extent`.
+Int even_piece(Int extent, Int most, Int unit = 1) {
+  most = std::max<Int>(most / unit, 1) * unit;
+  return std::min(extent, round_up(ceil_div(extent, ceil_div(extent, most)), unit));
 }
 
-/// Leaves the wide factor of a skinny product where it can be read in place.
-bool should_transpose(const Problem& problem, bool takes_dots) {
-  const Role wide = problem.rows() > problem.columns() ? a : b;
-  const std::int64_t thin = std::min(problem.rows(), problem.columns());
-  if (takes_dots) return wide == a;
-  if (thin > 2 * thin_lines || problem[wide].count < 4 * thin || problem.depth() < 32) return false;
-  return problem[wide].runs_along_lines() != (wide == a);
-}
+bool is_small(const Lines& lines) { return lines.count * lines.length * size_of(lines.type) <= small_bytes; }
+
+/// Whether its lines in memory compete for a few sets of the L1 cache.
+bool is_crowded(const Lines& lines) { return lines.as_stored().line_stride % 1024 == 0 && !is_small(lines); }
+
+/// Cuts one orientation of a problem into steps for one method.
+class Planner {
+ public:
+  Planner(const Problem& problem, const CpuMachine& machine, CpuMethod method)
+      : problem_(problem),
+        machine_(machine),
+        rows_(problem.rows()),
+        columns_(problem.columns()),
+        depth_(std::max<Int>(problem.depth(), 1)),
+        size_(size_of(working_float_of(problem.type))),
+        cache_(machine.l2_bytes / 2 / size_),
+        plan_{.method = method} {
+    plan_.has_native_b = is_native(b);
+    plan_.buffers_out = problem.has_epilogue() || !is_native(out) || !problem[out].is_dense();
+    for (const Role role : {out, a, b})
+      plan_.bytes += 1.0 * problem.distinct_matrices(role) * elements_of(role) * size_of(problem[role].type);
+    method == CpuMethod::amx ? plan_amx() : method == CpuMethod::dots ? plan_dots() : plan_tiles();
+    plan_.cycles = cycles_of(problem, plan_, machine);
+    split_depth();
+    group_matrices();
+    choose_prefetches();
+  }
+
+  const CpuPlan& plan() const { return plan_; }
+
+ private:
+  Int elements_of(Role role) const { return problem_[role].count * problem_[role].length; }
+  bool is_aligned(Role role) const {
+    return problem_.alignment(role, problem_[role]) >= size_of(problem_[role].type);
+  }
+  bool is_native(Role role) const {
+    return problem_[role].type == working_float_of(problem_.type) && is_aligned(role);
+  }
+  bool is_b_readable() const {
+    return is_native(b) ||
+           (problem_[b].type == problem_.type && is_aligned(b) && rows_ <= most_widening_rows);
+  }
+
+  /// A slab of a stays in the cache, and pieces of b pass it.
+  void keep_a(Int columns) {
+    plan_.block_rows = plan_.step_rows = rows_;
+    plan_.step_columns = std::min(columns_, columns);
+    plan_.block_columns = even_piece(columns_, cache_ / 2 / rows_, plan_.step_columns);
+  }
+
+  /// A block of b, of up to so many elements, stays in the cache, and bands of a pass it.
+  void keep_b(Int elements, Int rows) {
+    plan_.block_columns = plan_.step_columns =
+        even_piece(columns_, std::min<Int>(elements / plan_.step_depth, 4096), machine_.tile_columns);
+    plan_.step_rows = std::min(rows_, rows);
+    // More buffered rows would copy b less often, and leave the cache.
+    const Int buffered = std::max<Int>(cache_ / 2 / plan_.step_columns, 576);
+    const bool keeps_sums = plan_.buffers_out && depth_ > plan_.step_depth;
+    plan_.block_rows = keeps_sums ? even_piece(rows_, buffered, plan_.step_rows) : rows_;
+  }
+
+  /// Whole register tiles of either height, and enough of them to pay for a step.
+  Int band_rows() const {
+    const Int least = problem_[a].runs_along_lines() && columns_ > 128 ? 48 : 96;
+    return even_piece(rows_, std::max(least, 2 * small_bytes / size_ / (plan_.step_depth + columns_)), 24);
+  }
+
+  void plan_dots() {
+    const bool copies_b = !is_b_readable() || !problem_[b].is_dense();
+    if (copies_b) plan_.b_form = CpuForm::lines;
+    plan_.copies_a = !is_native(a) || !problem_[a].is_dense();
+    // A tile's rows of a stay in the L1 cache.
+    const Int depth = small_bytes / size_ / std::min<Int>(rows_, machine_.dot_rows);
+    plan_.step_depth = even_piece(depth_, copies_b ? std::min<Int>(depth, 1024) : depth, machine_.lanes);
+    const bool reads_b_once = rows_ <= machine_.dot_rows;
+    if (rows_ > columns_) {
+      keep_b(cache_, band_rows());
+    } else {
+      const Int elements = copies_b && reads_b_once ? small_bytes / size_ : cache_ / 8;
+      keep_a(round_up<Int>(ceil_div(elements, plan_.step_depth), 4));
+      // Aligned rows are faster to read again and again.
+      plan_.copies_a |= rows_ > 1 && columns_ >= 64 && depth_ > 64;
+    }
+    if (reads_b_once && plan_.step_depth * size_ <= 8192) {
+      plan_.b_lines_ahead = 4;
+    } else {
+      plan_.b_elements_ahead = 512 / size_;
+    }
+  }
+
+  void plan_tiles() {
+    const Int width = machine_.tile_columns;
+    const bool has_rows = !problem_[b].runs_along_lines() || columns_ == 1;
+    const bool may_stay = is_b_readable() && problem_[b].transposed().is_dense();
+    const bool is_far = 1.0 * elements_of(b) * problem_.distinct_matrices(b) > 1.5 * cache_;
+    // A transposed a is worth copying if many tiles read it.
+    const Int most_direct_columns = (is_crowded(problem_[a]) ? 1 : 4) * width;
+    plan_.copies_a = !is_native(a) || (is_scattered(problem_[a]) && columns_ > most_direct_columns);
+    if (rows_ <= 12 && is_far && has_rows && columns_ > 4 * width) return plan_stream(may_stay);
+
+    if (rows_ <= 192 && rows_ < columns_ && columns_ > 2 * width) {
+      // A panel of b stays in the L1 cache. Seven or eight rows take panels that are a vector narrower.
+      plan_.step_depth = even_piece(depth_, has_rows ? 96 : 128);
+      const Int unit = rows_ == 7 || rows_ == 8 ? 3 * machine_.lanes : width;
+      keep_a(even_piece(columns_, (has_rows ? 192 << 10 : 128 << 10) / size_ / plan_.step_depth, unit));
+    } else {
+      // Deeper blocks update the result less often, wider ones read a less often, and long sums lose
+      // accuracy. A narrow b fits the L1 cache, and so do the lines that a tile touches of a transposed a.
+      const bool is_narrow = columns_ <= 2 * width;
+      const Int depth = std::clamp<Int>((is_narrow ? small_bytes / size_ : cache_) / columns_, 512, 1024);
+      plan_.step_depth =
+          even_piece(depth_, is_narrow && !problem_[a].runs_along_lines() && rows_ > 32 ? 128 : depth);
+      keep_b(cache_, band_rows());
+    }
+
+    const bool is_one_panel = columns_ <= width && problem_[b].element_stride <= 512;
+    const Int most_direct_rows = is_one_panel ? 256 : is_crowded(problem_[b]) ? 24 : 48;
+    if (!may_stay) {
+      plan_.b_form = plan_.step_columns > width && rows_ > 24 ? CpuForm::panels : CpuForm::lines;
+    } else if (!is_small(problem_[b]) && rows_ > most_direct_rows) {
+      plan_.b_form = CpuForm::panels;
+    }
+    plan_.b_lines_ahead = is_small(problem_[b]) || depth_ <= 16 ? 0 : rows_ <= 12 ? 4 : 8;
+  }
+
+  void plan_stream(bool may_stay) {
+    plan_.method = CpuMethod::stream;
+    if (!may_stay) plan_.b_form = CpuForm::lines;
+    // More rows at a time are more streams than the prefetchers follow. Fewer load and store the sums more
+    // often.
+    const Int depth = rows_ <= 6 ? 8 : 16;
+    plan_.step_depth = even_piece(depth_, depth);
+    const Int columns =
+        may_stay ? std::min<Int>(cache_ / (rows_ + depth), 4096) : small_bytes / size_ / depth;
+    keep_a(even_piece(columns_, columns, machine_.tile_columns));
+    if (may_stay) plan_.block_columns = plan_.step_columns;
+    plan_.b_elements_ahead = 512 / size_;
+  }
+
+  void plan_amx() {
+    plan_.slices = slices_of(problem_.type);
+    plan_.copies_a = true;
+    plan_.b_form = CpuForm::panels;
+    // The factor that passes is read in long runs, whichever way it lies. Against few lines, that is most of
+    // the time.
+    const bool keeps_a = rows_ < columns_ && rows_ <= 128;
+    const bool runs_along = problem_[keeps_a ? b : a].runs_along_lines();
+    const Int depth = (std::min(rows_, columns_) <= 64 ? 1024 : 512) / (plan_.slices == 1 ? 1 : 2);
+    plan_.step_depth = even_piece(depth_, runs_along ? depth : 256, 32);
+    const Int lines = runs_along ? 32 * std::clamp<Int>(256 / plan_.step_depth, 1, 4) : 256;
+    if (keeps_a) {
+      keep_a(runs_along ? std::max<Int>(lines, 64) : 512 / std::min(plan_.slices, 2));
+    } else {
+      keep_b(std::min(machine_.l2_bytes / 4 / plan_.slices, 1024 * plan_.step_depth),
+             runs_along || columns_ <= 128 ? lines : 128);
+    }
+  }
+
+  /// A small result gives threads too little to share, and a stream is fastest along whole rows.
+  void split_depth() {
+    if (problem_.matrices() > 8 ||
+        1.0 * problem_.matrices() * rows_ * columns_ > (plan_.is_dots() ? 1024 : 256 * 256))
+      return;
+    // Joining the sums is to take a small part of the time of making them.
+    const double least_depth = rows_ <= 12 && !plan_.is_dots() ? 64 : 512;
+    const double most = std::min((plan_.cycles + plan_.bytes / 16) / 16384, depth_ / least_depth);
+    plan_.splits = Int{1} << std::ilogb(std::clamp(most, 1.0, 16.0));
+  }
+
+  void group_matrices() {
+    if (problem_.batch.empty() || plan_.method == CpuMethod::amx || plan_.splits > 1) return;
+    const Int fitting = 2 * small_bytes / size_ / (elements_of(a) + elements_of(b) + elements_of(out));
+    if (fitting < 2 || depth_ > plan_.step_depth) return;
+    plan_.step_matrices = std::min(fitting, problem_.batch[0].extent);
+    plan_.block_rows = plan_.step_rows = rows_;
+    plan_.block_columns = plan_.step_columns = columns_;
+    if (plan_.b_form == CpuForm::panels) plan_.b_form = CpuForm::lines;
+  }
+
+  void choose_prefetches() {
+    if (plan_.method == CpuMethod::stream) return;
+    // Intel's prefetchers keep up with long runs from the L3 cache, but not from memory.
+    const bool is_eager = !machine_.streams_unaided || plan_.bytes > (16 << 20);
+    // A step uses each element of an array so many times. Too few leave nothing to hide the fetches behind.
+    const auto pays = [&](Role role, Int lines, Int length, Int uses, bool is_copied) {
+      const Lines& whole = problem_[role];
+      const Int run = (whole.runs_along_lines() ? length : lines) * size_of(whole.type);
+      if (run < std::min<Int>(2048, std::abs(whole.as_stored().line_stride))) return true;
+      // Kernels that read in place overlap with the hardware's fetches, but a copy does not.
+      return uses >= (plan_.slices > 0 ? 128 / plan_.slices : is_eager || is_copied ? 7 : 96);
+    };
+    const Int rows = plan_.step_rows;
+    const Int columns = plan_.step_columns;
+    const Int depth = plan_.step_depth;
+    plan_.prefetches_a = pays(a, rows, depth, columns, plan_.copies_a);
+    // A block of b that fills the cache leaves no room for the next, and one that many bands use matters
+    // little.
+    plan_.prefetches_b = pays(b, columns, depth, rows, plan_.b_form != CpuForm::in_place) &&
+                         depth * columns <= cache_ / 2 && 4 * rows >= plan_.block_rows;
+    plan_.prefetches_out = plan_.splits == 1 && plan_.slices == 0 && pays(out, rows, columns, depth, false);
+  }
+
+  const Problem& problem_;
+  const CpuMachine& machine_;
+  Int rows_, columns_, depth_;
+  Int size_;   ///< Of a sum.
+  Int cache_;  ///< How many of those may stay in the L2 cache.
+  CpuPlan plan_;
+};
 
 }  // namespace
 
+bool is_scattered(const Lines& lines) { return std::abs(lines.element_stride) > 128 && !is_small(lines); }
+
 CpuPlan choose_cpu_plan(const Problem& given, const CpuMachine& machine) {
-  const Lines& wide = given[given.rows() > given.columns() ? a : b];
-  const bool takes_dots = std::min(given.rows(), given.columns()) <= most_dot_rows &&
-                          wide.runs_along_lines() && given.depth() >= 4 * machine.lanes;
-  CpuPlan plan{.transposes = should_transpose(given, takes_dots)};
-  const Problem problem = plan.transposes ? given.transposed() : given;
-  const DType type = working_float_of(problem.type);
-  const std::int64_t size = size_of(type);
-  const auto is_native = [&](Role role) {
-    return problem[role].type == type && problem.alignment(role, problem[role]) >= size;
-  };
-  const auto bytes_of = [&](Role role) { return problem[role].count * problem[role].length * size; };
-  const bool has_dense_rows = is_native(b) && problem[b].transposed().is_dense();
-  const std::int64_t cache = machine.l2_bytes / 2 / size;
-
-  plan.buffers_out = problem.has_epilogue() || !is_native(out) || !problem[out].is_dense();
-  plan.copies_a = !is_native(a) || (!problem[a].is_dense() && (takes_dots || bytes_of(a) > small_bytes));
-  std::int64_t most_depth = 0;
-  std::int64_t most_columns = 0;
-  if (takes_dots) {
-    plan.method = CpuMethod::dots;
-    plan.copies_b = !is_native(b) || !problem[b].is_dense();
-    most_depth = 4096;
-    most_columns =
-        plan.copies_b ? std::max<std::int64_t>(cache / 8 / std::min(most_depth, problem.depth()), 1) : 4096;
-  } else if (problem.rows() <= thin_lines && !problem[b].runs_along_lines() &&
-             problem.columns() > 2 * machine.tile_columns && bytes_of(b) > machine.l2_bytes / 2) {
-    plan.method = CpuMethod::stream;
-    plan.copies_b = !has_dense_rows || problem.rows() > most_direct_rows;
-    // More rows at a time are more streams than the prefetchers follow. Fewer load and store the sums more
-    // often.
-    most_depth = plan.copies_b ? 32 : 8;
-    most_columns =
-        std::min<std::int64_t>(cache / (plan.copies_b ? 4 : 1) / (problem.rows() + most_depth), 4096);
-  } else {
-    plan.copies_b = !has_dense_rows || (problem.rows() > thin_lines && bytes_of(b) > small_bytes);
-    // Deeper blocks update the result less often, wider ones read a less often, and long sums lose accuracy.
-    most_depth = std::clamp<std::int64_t>(cache / problem.columns(), 512, 1024);
-    most_columns = cache / even_piece(problem.depth(), most_depth, 1);
-    most_columns = std::min<std::int64_t>(most_columns, 4096);
+  const bool can_slice =
+      machine.has_amx && given.depth() > 0 && given[a].type == given.type && given[b].type == given.type;
+  CpuPlan best{.cycles = std::numeric_limits<double>::infinity()};
+  for (const bool transposes : {false, true}) {
+    const Problem problem = transposes ? given.transposed() : given;
+    for (const CpuMethod method : {CpuMethod::tiles, CpuMethod::dots, CpuMethod::amx}) {
+      if (method == CpuMethod::dots && problem.depth() < machine.lanes) continue;
+      if (method == CpuMethod::amx && !can_slice) continue;
+      CpuPlan plan = Planner(problem, machine, method).plan();
+      plan.transposes = transposes;
+      if (plan.cycles < best.cycles) best = plan;
+    }
   }
-  const std::int64_t unit = takes_dots ? 3 : machine.tile_columns;
-  plan.block_depth = even_piece(problem.depth(), most_depth, 1);
-  plan.block_columns =
-      even_piece(problem.columns(), std::max(most_columns / unit, std::int64_t{1}) * unit, unit);
-
-  // A small result gives threads too little to share, and a stream is fastest along whole rows.
-  const std::int64_t results = problem.matrices() * problem.rows() * problem.columns();
-  if (results <= (plan.method == CpuMethod::dots ? 256 : 128 * 128)) {
-    const double work = 1.0 * std::max<std::int64_t>(problem.rows(), 8) * problem.columns() * problem.depth();
-    plan.splits = std::clamp<std::int64_t>(std::min(work / (1 << 22), problem.depth() / 256.0), 1, 32);
-  }
-  return plan;
+  return best;
 }
 
 std::string CpuPlan::describe() const {
-  static constexpr const char* methods[] = {"register tiles", "streamed register tiles", "dot products"};
-  return text(methods[static_cast<int>(method)], transposes ? " of the transpose" : "", ", in blocks ",
-              block_depth, " deep and ", block_columns, " wide", copies_a ? ", copying a" : "",
-              copies_b ? ", copying b" : "", buffers_out ? ", buffering sums" : "",
+  static constexpr const char* methods[] = {"register tiles", "streamed register tiles", "dot products",
+                                            "bfloat16 slices on AMX"};
+  return text(methods[static_cast<int>(method)], transposes ? " of the transpose" : "", ", in steps of ",
+              step_matrices > 1 ? text(step_matrices, " times ") : "", step_rows, " x ", step_columns, " x ",
+              step_depth, copies_a ? ", copying a" : "", b_form != CpuForm::in_place ? ", copying b" : "",
+              buffers_out ? ", buffering sums" : "",
               splits > 1 ? text(", joining ", splits, " partial sums") : "");
 }
 

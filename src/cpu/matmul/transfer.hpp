@@ -1,0 +1,43 @@
+// Copying a block between any two layouts and types.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/elementwise/loop.hpp"
+#include "cpu/elementwise/move.hpp"
+
+namespace tilewave::cpu::matmul {
+
+/// For strides that count elements.
+template <class T>
+Strided strided(const T* data, std::int64_t column_stride, std::int64_t row_stride) {
+  constexpr std::int64_t size = sizeof(T);
+  return {reinterpret_cast<std::byte*>(const_cast<T*>(data)), column_stride * size, row_stride * size};
+}
+
+inline Strided transposed(Strided array) { return {array.data, array.row_stride, array.column_stride}; }
+
+/// Between real types, on the best instruction set of this processor.
+class Transfer {
+ public:
+  Transfer(DType from, DType to);
+
+  /// Nothing outside the two blocks is touched. It is fastest if the target's rows are dense.
+  void operator()(Strided target, Strided source, std::int64_t columns, std::int64_t rows) const {
+    if (columns == 0 || rows == 0) return;  // The addresses may then be null.
+    cast_ == nullptr ? gather_(target, source, columns, rows) : convert(target, source, columns, rows);
+  }
+
+ private:
+  void convert(Strided target, Strided source, std::int64_t columns, std::int64_t rows) const;
+  void cast(Strided target, Strided source, std::int64_t columns, std::int64_t rows) const;
+
+  Move gather_;
+  Loop cast_;  // Null between equal types.
+  Move scatter_;
+  std::int64_t source_size_;
+  std::int64_t target_size_;
+};
+
+}  // namespace tilewave::cpu::matmul

@@ -1,0 +1,77 @@
+#include <random>
+
+#include "cpu/matmul/executor.hpp"
+#include "elementwise/targets.hpp"
+#include "matmul/random_trial.hpp"
+#include "support/emulated_amx.hpp"
+
+namespace tilewave::test {
+namespace {
+
+/// Returns whether the plan was one for AMX.
+bool multiply_on_amx(const TrialArrays& arrays) {
+  const auto bytes = [](const TrialArray& array) { return static_cast<std::byte*>(array.view().data); };
+  const auto executor = cpu::make_matmul_executor(arrays.problem(), amx_or_emulation());
+  executor->run(bytes(arrays.a), bytes(arrays.b), nullptr, bytes(arrays.out), {});
+  return executor->describe().find("AMX") != std::string::npos;
+}
+
+TEST(AmxMatmul, EverySlicingOfEveryInstructionSet) {
+  on_every_target([] {
+    for (const DType type : {DType::bfloat16, DType::float16, DType::float32}) {
+      for (const bool transposed : {false, true}) {
+        Trial trial = dense_trial(type, 207, 209, 125);
+        trial.a.transposed = trial.b.transposed = transposed;
+        trial.out.type = DType::float32;
+        const TrialArrays arrays(trial, Device::cpu());
+        EXPECT_TRUE(multiply_on_amx(arrays));
+        EXPECT_TRUE(arrays.is_right());
+      }
+    }
+  });
+}
+
+TEST(AmxMatmul, RandomShapesLayoutsAndTypes) {
+  std::mt19937 random(8);
+  for (int sliced = 0, round = 0; sliced < 25; ++round) {
+    ASSERT_LT(round, 2000);
+    const Trial trial = random_trial(random, 3e6);
+    if (std::min({trial.rows, trial.columns, trial.depth}) < 8) continue;
+    const TrialArrays arrays(trial, Device::cpu());
+    if (!multiply_on_amx(arrays)) continue;
+    ++sliced;
+    ASSERT_TRUE(arrays.is_right());
+  }
+}
+
+TEST(AmxMatmul, DeepSumsAreMoreAccurateThanPlainOnes) {
+  const TrialArrays arrays(dense_trial(DType::float32, 128, 128, 1100), Device::cpu());
+  ASSERT_TRUE(multiply_on_amx(arrays));
+  EXPECT_LT(arrays.error_over_plain_float32(), 1);
+}
+
+TEST(AmxMatmul, TheIdentityChangesNoBit) {
+  TrialArrays arrays(dense_trial(DType::float32, 160, 160, 160), Device::cpu());
+  arrays.b.fill([](std::int64_t index) { return index % 161 == 0 ? 1 : 0; });
+  ASSERT_TRUE(multiply_on_amx(arrays));
+  EXPECT_EQ(arrays.out.read(), arrays.a.read());
+}
+
+TEST(AmxMatmul, NumbersWithoutSlicesGiveThePlainResult) {
+  const std::pair<double, double> pairs[] = {{HUGE_VAL, 1},      {NAN, 1},           {0x1.FEp127, 0.5},
+                                             {0x1p-130, 0x1p50}, {0x1p50, 0x1p-130}, {0x1p-66, 0x1p-66}};
+  for (const DType type : {DType::bfloat16, DType::float32}) {
+    for (const auto& pair : pairs) {
+      Trial trial = dense_trial(type, 160, 160, 128);
+      trial.out.type = DType::float32;
+      TrialArrays arrays(trial, Device::cpu());
+      arrays.a.fill([&](std::int64_t index) { return index == 160 * 128 - 1 ? pair.first : 0; });
+      arrays.b.fill([&](std::int64_t /*index*/) { return pair.second; });
+      ASSERT_TRUE(multiply_on_amx(arrays));
+      EXPECT_TRUE(arrays.is_right()) << pair.first;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tilewave::test
