@@ -15,70 +15,70 @@ constexpr int cache_line = 128;
 constexpr int sector = 32;
 
 /// A least-squares fit to the times of about a thousand kernels of varied radices and shapes on an H100,
-/// which it predicts to within 5 to 10%. The terms overlap in hardware, so each is what a unit adds to the
+/// which it predicts to within about 10%. The terms overlap in hardware, so each is what a unit adds to the
 /// total rather than what it would take alone.
 struct Calibration {
   // Cycles of work, for a warp.
-  double instruction = 0.0659;
-  double double_instruction = 0.0549;
-  double butterfly = 3.1;
-  double large_prime = 0.0469;    ///< For each instruction of Rader's algorithm in registers.
-  double access = 0.712;          ///< To shared memory or L1, of 8 bytes a thread.
-  double permuted_access = 1.19;  ///< Added by the bank conflicts of Rader's scatter,
-  double uneven_access = 0.168;   ///< by those of runs that are not whole rows of banks,
-  double remote_access = 11.3;    ///< and by reading another block of the cluster.
-  double remote_waste = 0.616;    ///< The share added to that by each unused cache line's worth.
+  double instruction = 0.079;
+  double double_instruction = 0.0553;
+  double butterfly = 2.84;
+  double large_prime = 0.047;     ///< For each instruction of Rader's algorithm in registers.
+  double access = 1.09;           ///< To shared memory or L1, of 8 bytes a thread.
+  double permuted_access = 1.14;  ///< Added by the bank conflicts of Rader's scatter,
+  double uneven_access = 0.159;   ///< by those of runs that are not whole rows of banks,
+  double remote_access = 7.43;    ///< and by reading another block of the cluster.
+  double remote_waste = 0.79;     ///< The share added to that by each unused cache line's worth,
+  double remote_mirror = 2;       ///< and by mirrored columns, which are two misaligned runs.
   double folded_point = 9.27;
-  double untangled_pair = 3.15;
-  double column_request = 0.0859;  ///< For each extra cache line that an access to columns touches.
-  double long_code = 0.132;  ///< The share added by each thousand instructions past the instruction cache.
+  double untangled_pair = 4.83;
+  double column_request = 0.0853;  ///< For each extra cache line that an access to columns touches.
+  double long_code = 0.141;  ///< The share added by each thousand instructions past the instruction cache.
 
   // Memory: a multiprocessor's share, and the bytes added for each byte wasted in one way or another.
-  double bytes_per_cycle = 14.7;
-  double column_read = 0.08;
-  double column_write = 0.00264;
+  double bytes_per_cycle = 12.5;
+  double column_read = 0.0826;
+  double column_write = 0.00263;
   double short_run = 0.0106;
-  double partial_row_sector = 0.411;
-  double partial_column_sector = 1.6;
-  double crowding = 0.0262;  ///< The share added by each 10000 cycles of traffic that are under way at once.
-  double second_read = 0.251;     ///< Of a long irfft's mirrored bins.
-  double spectrum_read = 0.0968;  ///< Of a long convolution's spectrum.
+  double partial_row_sector = 0.441;
+  double partial_column_sector = 1.91;
+  double crowding = 0.0258;  ///< The share added by each 10000 cycles of traffic that are under way at once.
+  double second_read = 0.261;    ///< Of a long irfft's mirrored bins.
+  double spectrum_read = 0.099;  ///< Of a long convolution's spectrum.
 
-  double read_request = 2.36;  ///< Cycles for each cache line that an access touches.
-  double write_request = 4.04;
+  // Cycles for each cache line that a global access touches.
+  double read_request = 1.82;
+  double write_request = 3.2;
 
   // Cycles for which a byte holds its place in L1.
-  double read_stay = 959;
-  double write_stay = 556;
-  double table_stay = 75;
+  double read_stay = 1090;
+  double write_stay = 576;
+  double table_stay = 75.1;
 
   // Cycles of latency.
-  double start = 1350;
+  double start = 1040;
   double barrier = 11.2;
-  double cluster_barrier = 996;
-  double cluster_member = 34.1;
-  double own_instruction = 1.63;
-  double butterfly_round = 50.4;
-  double table_round = 387;
-  double read_round = 2450;
-  double own_work = 1.16;  ///< The shares of a block's work, traffic and stays that it waits for itself.
-  double own_memory = 0.0891;
-  double own_stay = 0.707;
-  double block_start = 272;  ///< Blocks follow one another no faster than this.
+  double cluster_barrier = 4690;
+  double cluster_member = 34.9;
+  double own_instruction = 0.854;
+  double butterfly_round = 49.3;
+  double table_round = 399;
+  double read_round = 2460;
+  double own_work = 0.283;  ///< The shares of a block's work, traffic and stays that it waits for itself.
+  double own_memory = 0.238;
+  double own_stay = 1.42;
+  double block_start = 274;  ///< Blocks follow one another no faster than this.
 
   // Cycles of a block that has its multiprocessor to itself.
-  double lone_start = 2280;
-  double lone_barrier = 177;
-  double lone_instruction = 0.875;
-  double lone_code = 0.448;  ///< For each instruction that is fetched.
-  double lone_read = 555;
-  double lone_cluster = 1180;
-  double lone_work = 1.61;  ///< The shares of its work, its traffic and its requests that it waits for.
-  double lone_memory = 0.0209;
-  double lone_requests = 0.215;
-  double lone_table = 0.00293;
-  double first_block = 0.229;     ///< The blocks of a multiprocessor that this path accounts for.
-  double shared_traffic = 0.755;  ///< The share of the GPU's traffic that adds to the path.
+  double lone_start = 2370;
+  double lone_barrier = 154;
+  double lone_instruction = 0.747;
+  double lone_code = 0.567;  ///< For each instruction that is fetched.
+  double lone_read = 424;
+  double lone_cluster = 1390;
+  double lone_work = 1.34;  ///< The shares of its work and its requests that it waits for.
+  double lone_requests = 0.279;
+  double first_block = 0.216;     ///< The blocks of a multiprocessor that this path accounts for.
+  double shared_traffic = 0.359;  ///< The share of the GPU's traffic that adds to the path.
 };
 constexpr Calibration fit;
 
@@ -238,8 +238,9 @@ BlockDemand KernelCost::demand(const KernelShape& shape) const {
       demand.path += (trips - 1) * fit.lone_read;
     } else if (shape.cluster > 1) {
       demand.work += ceil_div(items, warp) * phase.radix * width * fit.remote_access *
-                     (1 + fit.remote_waste * waste(std::min(lines, warp) * work.point_bytes,
-                                                   (lines & -lines) * work.point_bytes, cache_line));
+                     (1 + (work.mirrored ? fit.remote_mirror : 0) +
+                      fit.remote_waste * waste(std::min(lines, warp) * work.point_bytes,
+                                               (lines & -lines) * work.point_bytes, cache_line));
       demand.latency += fit.cluster_barrier + shape.cluster * fit.cluster_member;
       demand.path += fit.lone_cluster;
     }
@@ -270,8 +271,7 @@ double BlockDemand::cycles(int resident, int l1_bytes) const {
 }
 
 double BlockDemand::launch_cycles(double blocks, int resident, int l1_bytes) const {
-  const double alone = path + fit.lone_work * work + fit.lone_memory * memory + fit.lone_requests * requests +
-                       fit.lone_table * table_bytes;
+  const double alone = path + fit.lone_work * work + fit.lone_requests * requests;
   const double others = std::max(0.0, blocks - fit.first_block) * cycles(resident, l1_bytes);
   return alone + soft_maximum(others, fit.shared_traffic * blocks * memory);
 }

@@ -1,4 +1,4 @@
-// The time that an FFT kernel of a given shape takes on a full GPU.
+// The time that an FFT kernel of a given shape takes.
 #pragma once
 
 #include <span>
@@ -16,7 +16,7 @@ struct BlockDemand {
   double latency = 0;        ///< Cycles of waiting, which other blocks can fill.
   double l1_occupation = 0;  ///< Bytes times cycles: global accesses hold their cache lines while they wait.
   double table_bytes = 0;    ///< Of the constants that compete with them for L1.
-  double path = 0;           ///< Cycles from its start to its end that are none of the above, if it is alone.
+  double path = 0;           ///< Cycles of its own instructions and barriers, if nothing else fills them.
   int registers = 0;         ///< For each thread.
 
   /// A multiprocessor's cycles for each block.

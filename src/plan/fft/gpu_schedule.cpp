@@ -178,14 +178,16 @@ void round_up_columns(GpuPass& pass, const FftJob& job, int lines) {
 }
 
 /// The bytes of a kernel's source, if its blocks work through them from one end to the other. Otherwise 0.
-std::int64_t dense_bytes_of(const GpuKernel& kernel, const FftJob& job) {
+std::int64_t dense_bytes_of(const GpuKernel& kernel, const FftJob& job, const GpuDescription& gpu) {
   const GpuPass& pass = kernel.passes[0];
   const FftProblem& problem = job.problem;
   const bool is_inner = pass.source.is_inner;
   const std::int64_t element = is_inner ? pass.work.point_bytes : size_of(problem.input_type);
   std::int64_t bytes = element * (is_inner ? job.worked_length() : problem.input_count);
-  // Blocks read their columns all over a signal, which has to lie within the distance that they read ahead.
-  if (pass.source.stride != element || bytes > read_ahead_bytes || (job.fusion.before && !is_inner)) return 0;
+  // Blocks read their columns all over a signal, which has to lie well within the distance that they read
+  // ahead.
+  if (pass.source.stride != element || bytes > read_ahead_bytes(gpu) / 4 || (job.fusion.before && !is_inner))
+    return 0;
   bool has_left_signal = false;
   for (const PassAxis& axis : pass.axes) {
     const bool is_in_signal = axis.batch_axis < 0 && axis.source_bytes == 0;
@@ -194,10 +196,7 @@ std::int64_t dense_bytes_of(const GpuKernel& kernel, const FftJob& job) {
     bytes += axis.source_bytes * (axis.extent - 1);
     has_left_signal = true;
   }
-  // A block's own reads would queue behind a longer request.
-  constexpr std::int64_t longest_request = 128 << 10;
-  const std::int64_t share = bytes / kernel.block_count();
-  return share > 0 && share <= longest_request && pass.spare_lines == 0 ? bytes : 0;
+  return bytes >= kernel.block_count() && pass.spare_lines == 0 ? bytes : 0;
 }
 
 void add_kernel(GpuSchedule& schedule, std::vector<GpuPass> passes, const GpuDescription& gpu) {
@@ -214,7 +213,10 @@ void add_kernel(GpuSchedule& schedule, std::vector<GpuPass> passes, const GpuDes
   // The sweep along a strided axis comes after or before one along the rows.
   const bool follows_rows = schedule.jobs.size() == 1 && is_strided(job.last(), fft_out);
   kernel.backward = (schedule.kernels.size() % 2 == 1) != follows_rows;
-  if (job.planned_rows == 0 && gpu.architecture >= 90) kernel.dense_bytes = dense_bytes_of(kernel, job);
+  // The passes of a long round trip are slower for it.
+  const bool may_read_ahead = !job.fusion.round_trip || job.plan.algorithm == FftAlgorithm::stockham;
+  if (job.planned_rows == 0 && gpu.architecture >= 90 && may_read_ahead)
+    kernel.dense_bytes = dense_bytes_of(kernel, job, gpu);
   schedule.kernels.push_back(std::move(kernel));
 }
 

@@ -48,8 +48,8 @@ struct FftJob {
   std::int64_t worked_length() const { return is_padded() ? plan.parts[0].length : plan.length; }
 };
 
-/// How far ahead of its own lines a block reads. A few times more, and L2 drops them before they are used.
-inline constexpr std::int64_t read_ahead_bytes = 3 << 19;
+/// How far ahead of its own lines a block reads. With twice as much, L2 drops lines before they are used.
+inline std::int64_t read_ahead_bytes(const GpuDescription& gpu) { return gpu.l2_bytes / 8; }
 
 struct GpuKernel {
   std::vector<GpuPass> passes;  ///< Several hand a tile on from one to the next.

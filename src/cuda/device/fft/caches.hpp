@@ -68,7 +68,8 @@ class TableWarmer {
   int count_ = 0;
 };
 
-/// Keeps memory busy while a multiprocessor that holds few blocks computes.
+/// Keeps memory busy while a multiprocessor that holds few blocks computes. It comes after the first step, or
+/// the block's own reads would queue behind it.
 template <Block B>
 TW_INLINE void read_ahead([[maybe_unused]] const ReadAhead& ahead, [[maybe_unused]] const char* source) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900

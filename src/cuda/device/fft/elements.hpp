@@ -38,6 +38,7 @@ class Elements {
       : port_(port), data_(data), work_(work) {}
 
   TW_INLINE const Work& work() const { return work_; }
+  TW_INLINE const char* data() const { return data_; }
 
   /// A line's point as a point of the signal.
   TW_INLINE Index index(const Line& line, Index point) const {

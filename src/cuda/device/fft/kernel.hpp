@@ -52,6 +52,7 @@ TW_INLINE void run_steps(const PassArguments& pass, const LineAxis* axes, const 
   }
   StepRunner<T, B, First, Loader, Middle, Storer>(pass, axes, loader, middle, storer).run();
   shifts.keep();
+  if constexpr (B.reads_ahead) read_ahead<B>(pass.ahead, loader.data());
   ((__syncthreads(),
     StepRunner<T, B, Rest, Loader, Middle, Storer>(pass, axes, loader, middle, storer).run()),
    ...);
@@ -67,7 +68,6 @@ struct Pass {
 
   static TW_INLINE void run(const PassArguments& pass, const LineAxis* axes, const long long* words,
                             char* source, char* target) {
-    if constexpr (B.reads_ahead) read_ahead<B>(pass.ahead, source);
     const SideArguments given{pass, axes, words};
     run_steps<scalar::Stored<Precision>, B, Steps...>(
         pass, axes, SignalLoader<Precision, Source, B.cluster, Before>(pass, source, Before(given)),

@@ -17,6 +17,7 @@ class SignalLoader {
       : elements_(pass.source, data, work), half_length_(pass.half_length) {}
 
   TW_INLINE const Work& work() const { return elements_.work(); }
+  TW_INLINE const char* data() const { return elements_.data(); }
 
   /// The points of one item, `Spacing` apart. All but the first `Loaded` are zero.
   template <int Loaded, int Spacing, int Radix>

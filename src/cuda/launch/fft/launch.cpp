@@ -5,7 +5,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "math/integers.hpp"
+#include "cuda/runtime/device.hpp"
 #include "plan/fft/trig.hpp"
 
 namespace tilewave::cuda {
@@ -66,11 +66,11 @@ PassArguments arguments_of(const FftJob& job, const GpuPass& pass, const PassCon
   return arguments;
 }
 
-fft_kernel::ReadAhead read_ahead_of(const GpuKernel& kernel) {
+fft_kernel::ReadAhead read_ahead_of(const GpuKernel& kernel, int device) {
+  const std::int64_t distance = read_ahead_bytes(describe_device(device));
   const std::int64_t share = kernel.dense_bytes / kernel.block_count();
   // Requests are rounded to 16 bytes, and stay inside the array.
-  return {kernel.backward ? -read_ahead_bytes : read_ahead_bytes, kernel.dense_bytes - share - 16,
-          static_cast<int>(share)};
+  return {kernel.backward ? -distance : distance, kernel.dense_bytes - share - 16, static_cast<int>(share)};
 }
 
 fft_kernel::LineAxis line_axis_of(const PassAxis& axis) {
@@ -100,7 +100,7 @@ FftLaunch::FftLaunch(const GpuSchedule& schedule, const GpuKernel& kernel, const
     const FftJob& job = schedule.jobs[pass.job];
     PassArguments arguments = arguments_of(job, pass, config.passes[i]);
     tables_.merge(attach_tables(arguments, job, pass, config.passes[i], device));
-    if (config.passes[i].block.reads_ahead) arguments.ahead = read_ahead_of(kernel);
+    if (config.passes[i].block.reads_ahead) arguments.ahead = read_ahead_of(kernel, device);
     append(arguments);
     std::vector<PassAxis> axes = pass.axes;
     axes.insert(axes.end(), pass.shift_axes.begin(), pass.shift_axes.end());
