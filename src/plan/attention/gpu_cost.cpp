@@ -53,34 +53,34 @@ GpuCost::GpuCost(const Problem& problem, const AttentionTiling& tiling, int tile
   const double megabytes =
       query_megabytes_ + real(batch) * real(problem.kv_heads) * seen_keys * row_megabytes;
   // What first comes into the L2 cache has to wait while earlier results leave it.
-  memory_ = 0.333 * megabytes + 0.18 * std::min(megabytes, 40.0);
+  memory_ = 0.354 * megabytes + 0.16 * std::min(megabytes, 40.0);
 
   const bool has_biases = problem.mask_type && problem.mask_type != DType::boolean;
   const double width = (tiling.key_columns + tiling.value_columns) / 128.0;
   if (tiling.uses_warpgroups()) {
     // A third warpgroup hides more of the softmax.
-    const double softmax = (tiling.warps == 12 ? 0.62 : 0.839) + (tiling.bias_size > 0 ? 0.78
-                                                                  : has_biases         ? 2
-                                                                                       : 0);
+    const double softmax = (tiling.warps == 12 ? 0.666 : 0.944) + (tiling.bias_size > 0 ? 0.57
+                                                                   : has_biases         ? 1.7
+                                                                                        : 0);
     const double height = tiling.rows / 128.0;
-    alone_ = {(0.11 + 0.42 * width) * height,
-              0.27 + height * tiling.keys / 128 * overlapped(0.454 * width, softmax)};
+    alone_ = {(0.19 + 0.35 * width) * height,
+              0.19 + height * tiling.keys / 128 * overlapped(0.509 * width, softmax)};
     return;
   }
   const double strips = tiling.warp_rows() / 16.0;
   const double scores = strips * tiling.keys / 32;
-  const double softmax = scores * (has_biases ? 4.2 : 1);
+  const double softmax = scores * (has_biases ? 3.7 : 1);
   const double products = scores * width;
   const double copies = tiling.keys / 64.0 * width * size / tiling.warps;
-  alone_ = {0.79 + 0.34 * width * strips,
-            0.14 + 0.18 * softmax + (size == 4 ? 1.5 : 0.074) * products + 0.11 * copies};
-  crowded_ = {0.039 + 0.11 * width * strips,
-              0.014 + 0.013 * softmax + (size == 4 ? 0.24 : 0.03) * products + 0.018 * copies};
+  alone_ = {0.61 + 0.41 * width * strips,
+            0.15 + 0.21 * softmax + (size == 4 ? 1.1 : 0.051) * products + 0.14 * copies};
+  crowded_ = {0.049 + 0.095 * width * strips,
+              0.0044 + 0.013 * softmax + (size == 4 ? 0.27 : 0.028) * products + 0.038 * copies};
 }
 
 double GpuCost::rounds(double work, double places) const {
   // Unequal work ends with its lightest, which fills most gaps.
-  return mean_steps_ < real(steps_) ? work / places + 0.37 : std::ceil(work / places);
+  return mean_steps_ < real(steps_) ? work / places + 0.3 : std::ceil(work / places);
 }
 
 double GpuCost::microseconds(KeySplit split) const {
@@ -92,10 +92,10 @@ double GpuCost::microseconds(KeySplit split) const {
   const bool is_ragged = problem_.kv_lengths || problem_.form == Form::packed;
   double beside = is_ragged ? 0.1 * longest * alone_.step : 0;
   if (split.merged > 1)
-    beside += 2.3 + split.merged * (0.0051 + 0.85 * query_megabytes_ / size_of(problem_.type));
+    beside += 2.3 + split.merged * (0.006 + 0.89 * query_megabytes_ / size_of(problem_.type));
   if (tiling_.uses_warpgroups()) {
     const double busy = std::max(alone_.of(longest), rounds(blocks, gpu_.multiprocessors) * alone_.of(mean));
-    return 8 + overlapped(busy, 0.67 * memory_) + beside;
+    return 8.4 + overlapped(busy, 0.71 * memory_) + beside;
   }
 
   const int bytes = split.teams * team_bytes_for(problem_, tiling_, split) + tiling_.bytes_beside_teams();
@@ -112,9 +112,11 @@ double GpuCost::microseconds(KeySplit split) const {
   if (split.joined() > 1) {
     const int joining_warps = tiling_.warps == 1 ? split.teams : tiling_.warps * split.blocks;
     const double passes = std::ceil(tile_rows_ * tiling_.value_columns / (128 * joining_warps));
-    beside += std::max(waves, 1.0) * (0.046 + (split.blocks > 1 ? 0.74 : 0) + 0.4 * passes);
+    beside += std::max(waves, 1.0) * (0.05 + (split.blocks > 1 ? 0.86 : 0) + 0.42 * passes);
   }
-  return 5.6 + std::sqrt(overlapped(busy * busy, memory_ * memory_)) + beside;
+  // A last wave has too few blocks to keep the memory busy, and large clusters crowd together.
+  if (blocks > multiprocessors * resident) beside += 0.033 * memory_ / waves;
+  return 5.9 + std::sqrt(overlapped(busy * busy, memory_ * memory_)) * (split.blocks > 2 ? 1.02 : 1) + beside;
 }
 
 }  // namespace tilewave::attention_plan

@@ -1,4 +1,4 @@
-// How attention runs on a GPU. Plans are made for every call, so making one takes about a microsecond.
+// How attention runs on a GPU. Each new length gets a plan, so making one takes only microseconds.
 #pragma once
 
 #include <cstdint>
@@ -22,6 +22,7 @@ struct GpuPlan : GpuChoice {
   std::int64_t works = 0;
   std::int64_t blocks = 0;
   bool draws_work = false;  ///< Whether persistent blocks take the next work once they are free, or in turn.
+  bool spares_cache = false;  ///< Whether warps have keys and values leave the L2 cache first.
 
   int shared_bytes() const { return teams * team_bytes + tiling.bytes_beside_teams(); }
   std::string describe() const;

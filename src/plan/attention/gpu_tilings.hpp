@@ -16,6 +16,8 @@ inline constexpr int reserved_bytes = 1024;
 /// The largest power of two, up to 16, that divides the address of each of these.
 struct Alignments {
   int q = 16, k = 16, v = 16, mask = 16;
+
+  bool operator==(const Alignments&) const = default;
 };
 
 /// Of an array of elements of `size` bytes, whose address has this alignment.

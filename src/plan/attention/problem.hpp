@@ -50,12 +50,16 @@ struct Strides {
   std::int64_t head = 0;
   std::int64_t row = 0;     ///< Over queries; in k and v over keys.
   std::int64_t column = 0;  ///< Over the head dimension; in the mask over keys; in the page table over pages.
+
+  bool operator==(const Strides&) const = default;
 };
 
 /// One of the small arrays, whose type is not part of the signature.
 struct Table {
   DType type;
   Strides strides;
+
+  bool operator==(const Table&) const = default;
 };
 
 /// `before` or `after` without a limit. A position plus or minus this still fits in 64 bits, but not in 32.
@@ -89,6 +93,8 @@ struct Problem : Signature {
 
   /// Query head h reads head h / group() of k and v.
   std::int64_t group() const { return heads / kv_heads; }
+
+  bool operator==(const Problem&) const = default;
 };
 
 /// A back end's state for one signature, such as its loaded kernels. It may run on several threads at once.

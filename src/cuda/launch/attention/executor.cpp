@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 #include <numeric>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -191,7 +192,14 @@ std::unique_ptr<Executor> make_attention_executor(const Signature& signature) {
   const int device = signature.device.index;
   return make_attention_executor(
       device, [gpu = gpu_to_plan_for(device)](const Problem& problem, Alignments alignments) {
-        return choose_gpu_plan(problem, alignments, gpu);
+        // A search takes microseconds, and the layers of a model repeat one problem.
+        thread_local std::tuple<Problem, Alignments, int> last_given;
+        thread_local GpuPlan last_plan;
+        if (const auto given = std::tie(problem, alignments, gpu.architecture); given != last_given) {
+          last_plan = choose_gpu_plan(problem, alignments, gpu);
+          last_given = given;
+        }
+        return last_plan;
       });
 }
 
