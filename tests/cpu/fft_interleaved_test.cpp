@@ -45,6 +45,16 @@ TEST_F(CpuInterleavedFft, IsAccurateWhereTheLastSliceIsShorter) {
     EXPECT_GT(expect_accurate_everywhere(Noise(length), rows), 0) << rows << " x " << length;
 }
 
+TEST_F(CpuInterleavedFft, IsAccurateWhileItFetchesTheNextSlice) {
+  for (const std::int64_t length : {14, 15, 60}) {
+    const Noise noise(length);
+    for (const Arrangement arrangement : dense_arrangements) {
+      for (const Kind kind : all_kinds)
+        noise.expect_accurate({kind, DType::float64, 300'000 / length + 3, arrangement});
+    }
+  }
+}
+
 TEST_F(CpuInterleavedFft, KeepsANaNInItsOwnColumn) {
   constexpr std::int64_t columns = 11;
   for (std::int64_t length = 3; length <= 50; ++length) {

@@ -8,10 +8,12 @@ namespace {
 
 /// A slice's input, scratch and output should share the nearest cache, and give each step enough work to hide
 /// its own start. A single stage only has to be worth finding.
-constexpr std::int64_t slice_bytes = 4 << 10;
+constexpr std::int64_t slice_bytes = 8 << 10;
 constexpr std::int64_t single_stage_bytes = 16 << 10;
-/// Short runs of columns matter more: caches and memory are slow to deliver them.
-constexpr std::int64_t near_run_bytes = 512;
+/// A band of columns is narrow for the same reason, unless it comes from memory, which is slow to deliver
+/// short runs.
+constexpr std::int64_t line_bytes = 64;
+constexpr std::int64_t near_run_bytes = 128;
 constexpr std::int64_t far_run_bytes = 1024;
 constexpr std::int64_t largest_band_bytes = 512 << 10;
 constexpr std::int64_t least_bands = 32;
@@ -25,12 +27,20 @@ bool is_far(const FftProblem& problem) { return problem.rows() * bytes_of_row(pr
 std::int64_t rows_in_slice(const FftProblem& problem, bool is_single_stage) {
   const std::int64_t rows = (is_single_stage ? single_stage_bytes : slice_bytes) / bytes_of_row(problem);
   if (runs_along_rows(problem) && !is_single_stage) return rows;
-  const std::int64_t run =
-      (is_far(problem) ? far_run_bytes : near_run_bytes) / size_of(problem.output_type());
+  const std::int64_t size = size_of(problem.output_type());
   // Threads need enough bands to share.
-  const std::int64_t most = std::min(largest_band_bytes / bytes_of_row(problem),
-                                     is_far(problem) ? problem.rows() / least_bands : run);
-  return round_up<std::int64_t>(std::max({rows, std::min(run, most), std::int64_t{1}}), most_lanes);
+  const std::int64_t far = std::min({far_run_bytes / size, largest_band_bytes / bytes_of_row(problem),
+                                     is_far(problem) ? problem.rows() / least_bands : 0});
+  const bool is_long =
+      !problem.is_real() && near_run_bytes / size * bytes_of_row(problem) > largest_band_bytes;
+  return round_up(std::max({rows, far, std::int64_t{1}}), (is_long ? line_bytes : near_run_bytes) / size);
+}
+
+/// The same rows in short runs, between which a single stage can pause to fetch.
+PerAxis<BatchAxis> in_short_runs(const PerAxis<BatchAxis>& batch, std::int64_t run) {
+  if (batch.size() != 1 || batch[0].extent % run != 0) return batch;
+  const auto& [extent, strides] = batch[0];
+  return {{run, strides}, {extent / run, {run * strides[0], run * strides[1]}}};
 }
 
 template <class T>
@@ -40,22 +50,24 @@ class Interleaved final : public FftExecutor {
       : slices_({&problem, 1}, rows_in_slice(problem, plan.transform.radices.size() <= 1)),
         scale_(static_cast<T>(problem.scale)),
         slice_bytes_(slices_.items(0) * bytes_of_row(problem)),
-        fetches_(slice_bytes_ > slice_bytes / 2 &&
-                 (plan.transform.radices.size() > 1 || slices_.count() == 1)),
         description_(
             text(name_of(plan.packing),
                  plan.transform.radices.empty() ? text("sums ", problem.length) : plan.transform.describe(),
                  "; ", kernels.name, ", ", kernels.lanes / 2, " interleaved ",
                  runs_along_rows(problem) ? "along rows" : "across neighbouring rows")) {
+    const bool fetches = problem.is_slice || slices_.fetches();
+    const std::int64_t run =
+        runs_along_rows(problem) ? kernels.lanes / 2 : near_run_bytes / size_of(problem.output_type());
     for (int shape = 0; shape < slices_.shape_count(); ++shape) {
       FftProblem slice = problem;
       slice.batch = slices_.batch(shape);
+      if (fetches && plan.transform.radices.size() <= 1) slice.batch = in_short_runs(slice.batch, run);
       InterleavedSteps<T> steps(slice, plan, kernels);
       programs_[shape] = std::move(steps.program);
-      if (fetches_ && (problem.is_slice || slices_.fetches())) programs_[shape].divide(slice_bytes_);
+      if (fetches) programs_[shape].divide(slice_bytes_);
       scratch_bytes_ = std::max(scratch_bytes_, steps.scratch_bytes);
     }
-    is_small_ = slices_.count() == 1 && !fetches_ && scratch_bytes_ <= stack_bytes;
+    is_small_ = slices_.count() == 1 && !fetches && scratch_bytes_ <= stack_bytes;
   }
 
   void run(const std::byte* in, std::byte* out, const Context& context) const override {
@@ -72,7 +84,7 @@ class Interleaved final : public FftExecutor {
   [[gnu::noinline]] void run_slices(const std::byte* in, std::byte* out, const Context& context) const {
     slices_.run(in, out, context, 0, [&](const Slice& slice) {
       Lookahead upcoming;
-      if (fetches_) NextSlice::take_share(slice_bytes_, upcoming);
+      NextSlice::take_share(slice_bytes_, upcoming);
       programs_[slice.shape].run(
           {slice.in, slice.out, nullptr, thread_scratch(ScratchUse::rows, scratch_bytes_)}, scale_, upcoming);
     });
@@ -81,7 +93,6 @@ class Interleaved final : public FftExecutor {
   Slices slices_;
   T scale_;
   std::int64_t slice_bytes_;
-  bool fetches_;   ///< The processor itself fetches ahead of a single stage.
   bool is_small_;  ///< Whether the cost of the call itself matters.
   std::string description_;
   std::array<Program<T>, 2> programs_;

@@ -50,7 +50,7 @@ InterleavedSteps<T>::InterleavedSteps(const FftProblem& slice, const CpuFftPlan&
 
 template <class T>
 auto InterleavedSteps<T>::add_way_in(Packing packing) -> Array {
-  const Array in = callers(fft_in);
+  Array in = callers(fft_in);
   const bool has_pairs = packing == Packing::pairs;
   if (is_complex(problem_.input_type) ? !problem_.is_real() : has_pairs && along_rows_) return in;
   Array points = scratch_points();

@@ -6,7 +6,7 @@ namespace {
 
 /// Small planes are taken together up to this size, which trades the cost of a call against the nearest
 /// cache.
-constexpr std::int64_t slice_bytes = 8 << 10;
+constexpr std::int64_t slice_bytes = 32 << 10;
 /// A core's share of the last cache.
 constexpr std::int64_t largest_plane_bytes = 4 << 20;
 

@@ -13,10 +13,19 @@ constexpr int twiddle_instructions = 3;
 /// Cycles to start a step, and one turn of its loops.
 constexpr double step_cost = 12;
 constexpr double turn_cost = 3;
+/// What it costs that the widest vectors straddle cache lines, and that long rows are read piece by piece.
+constexpr double straddling_factor = 1.15;
+constexpr double long_row_factor = 1.3;
+/// Cycles for each vector and stage of a band that leaves a cache: a wide one of complex columns, or any
+/// large one.
+constexpr double band_cache_cost = 1.25;
+constexpr std::int64_t large_panel_bytes = 256 << 10;
 
-/// The stages of longer rows, and of longer panels of columns, would not find their points in the cache.
+/// The stages of longer rows would not find their points in the cache, and each thread keeps a panel of
+/// columns.
 constexpr std::int64_t longest_row_bytes = 32 << 10;
-constexpr std::int64_t longest_panel_bytes = 256 << 10;
+constexpr std::int64_t longest_panel_bytes = 4 << 20;
+constexpr std::int64_t longest_real_column = 8192;
 /// The error of the defining sums, and their matrix, grow too large after this.
 constexpr std::int64_t longest_summed_row = 75;
 
@@ -45,8 +54,7 @@ class Search {
         best_{.length = length_} {}
 
   FftPlan best() {
-    if (runs_along_rows(problem_) && !widens_ &&
-        has_row_stage(length_, has_pairs_, 2 * side_ * size_of(problem_.precision)))
+    if (runs_along_rows(problem_) && !widens_ && has_row_stage(length_, has_pairs_, vector_bytes()))
       best_ = {.length = length_, .radices = {static_cast<int>(length_)}, .cost = row_stage_cost()};
     extend(length_);
     return best_;
@@ -59,7 +67,7 @@ class Search {
       if (cost < best_.cost) best_ = {.length = length_, .radices = radices_, .cost = cost};
       return;
     }
-    constexpr std::size_t most_stages = 4;
+    constexpr std::size_t most_stages = 5;
     if (radices_.size() == most_stages) return;
     // The order of the stages after the first hardly matters.
     for (int radix = 2; radix <= (radices_.size() > 1 ? radices_.back() : largest_cpu_radix); ++radix) {
@@ -70,8 +78,14 @@ class Search {
     }
   }
 
+  int vector_bytes() const { return 2 * side_ * size_of(problem_.precision); }
   double vectors(std::int64_t points) const {
     return static_cast<double>(ceil_div<std::int64_t>(points, side_));
+  }
+
+  /// Of the whole batch, if they run across its rows.
+  double run_vectors() const {
+    return vectors(run_) * static_cast<double>(problem_.rows()) / static_cast<double>(run_);
   }
 
   /// The instructions that make rows of so many vectors.
@@ -92,7 +106,7 @@ class Search {
       const int radix = radices_[stage];
       const int twiddles = stage + 1 < radices_.size() ? twiddle_instructions * (radix - 1) : 0;
       cost +=
-          turn(butterfly_instructions(radix) + twiddles, 1.5 * radix) * static_cast<double>(length / radix);
+          turn(butterfly_instructions(radix) + twiddles, 1.5 * radix) * static_cast<double>(length) / radix;
     }
     return cost;
   }
@@ -103,12 +117,17 @@ class Search {
     return !widens_ ? 0 : problem_.kind == fft::Kind::irfft ? 4 : problem_.is_real() ? 2 : 1;
   }
   /// For each vector of points.
-  double packing_cost() const { return (has_pairs_ ? 1 : 0) + 1.5 * std::min(2, packing_steps()); }
+  double packing_cost() const { return (has_pairs_ ? 2 : 0) + 1.5 * std::min(2, packing_steps()); }
   double steps_cost() const { return step_cost * static_cast<double>(radices_.size() + packing_steps()); }
 
   double columns_cost() const {
-    return (stages_cost(length_, 0) + packing_cost() * static_cast<double>(length_)) * vectors(run_) *
-               static_cast<double>(problem_.rows() / run_) +
+    const bool is_wide = !problem_.is_real() && run_ >= 4 * side_ && length_ > 64;
+    const bool is_large = length_ * vector_bytes() > large_panel_bytes;
+    // Two long columns are quicker to copy out, and real ones would need a second panel.
+    if ((is_large && run_ <= 2) || (problem_.is_real() && length_ > longest_real_column)) return impossible;
+    const double per_point =
+        packing_cost() + (is_wide || is_large ? band_cache_cost * static_cast<double>(radices_.size()) : 0);
+    return (stages_cost(length_, 0) + per_point * static_cast<double>(length_)) * run_vectors() +
            steps_cost();
   }
 
@@ -119,8 +138,9 @@ class Search {
     const int half = std::max(1, side_ / 2);
     const int instructions = butterfly_instructions(radix) + radix + transposition(radix, half) +
                              transposition(bins, half) + (has_pairs_ ? 4 * radix : 0);
-    return turn(instructions, ceil_div(bins, half) * side_) * vectors(run_) *
-               static_cast<double>(problem_.rows() / run_) +
+    const bool is_long = run_ >= 4 * side_ && length_ * size_of(problem_.precision) >= 128;
+    return (is_long ? long_row_factor : 1) * turn(instructions, ceil_div(bins, half) * side_) *
+               run_vectors() +
            step_cost;
   }
 
@@ -131,6 +151,8 @@ class Search {
         butterfly_instructions(radix) + twiddle_instructions * (radix - 1) + transposition(radix, side_);
     double cost = turn(turning, vectors(radix) * side_) * vectors(length_ / radix) +
                   stages_cost(length_ / radix, 1) * vectors(radix);
+    if (vector_bytes() == 64 && (radix % side_ != 0 || length_ / radix % side_ != 0))
+      cost *= straddling_factor;
     cost += packing_cost() * vectors(length_) + turn_cost * packing_steps();
     return cost * static_cast<double>(problem_.rows()) + steps_cost();
   }

@@ -23,11 +23,12 @@ constexpr double row_cost = 80;
 /// Cycles to give a vector of real samples imaginary parts, and to crop the result.
 constexpr double widening_cost = 10;
 /// Cycles that a dense row saves by sharing its steps with its neighbours.
-constexpr double grouping_saving = 20;
+constexpr double grouping_saving = 16;
 /// Cycles for each vector of packed points in a row. Panels need no shuffles, and take half as many.
 constexpr double untangling_cost = 7;
-/// Cycles to start any executor but that of interleaved points.
-constexpr double call_cost = 15;
+/// Cycles to start any executor but that of interleaved points, on one row and on several.
+constexpr double call_cost = 5;
+constexpr double batch_call_cost = 100;
 /// Cycles to copy one point of a strided row, whose cache line then serves no other row.
 constexpr double strided_cost = 4;
 constexpr double long_strided_cost = 15;
@@ -130,7 +131,8 @@ class Chooser {
       const auto points = static_cast<double>(transform.length);
       overhead += is_across ? untangling_cost / 2 * points : untangling_cost * (points / lanes + 3);
     }
-    const double cost = (transform.cost + overhead) * static_cast<double>(runs) + call_cost;
+    const double cost = (transform.cost + overhead) * static_cast<double>(runs) +
+                        (problem_.rows() > 1 ? batch_call_cost : call_cost);
     keep_cheaper({schedule, packing, lanes, best_.shape, std::move(transform)}, cost);
   }
 
