@@ -281,7 +281,7 @@ TEST(MatmulPlanner, KeepsTheWidestTilesForAnEpilogue) {
 TEST(CompiledEpilogue, HasNoSpillsOrWarnings) {
   if (is_emulated() || !cuda::has_compiler()) GTEST_SKIP() << "this needs the real NVRTC";
   for (const auto& [index, recipe_index] :
-       {std::pair(0, 0), {0, 1}, {0, 4}, {1, 0}, {2, 0}, {5, 0}, {7, 0}, {12, 0}, {14, 0}, {18, 0}}) {
+       {std::pair(0, 0), {0, 1}, {0, 4}, {1, 0}, {2, 0}, {5, 0}, {7, 0}, {12, 0}, {17, 0}, {21, 0}}) {
     const KernelTrial& kernel = kernel_trials()[index];
     const GpuDescription gpu{.architecture = kernel.method == MatmulMethod::warpgroups ? 90 : 80};
     const matmul_plan::Problem problem = FusedTrial(kernel.trial, recipe_index, Device::cpu()).problem();

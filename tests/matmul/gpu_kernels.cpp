@@ -21,18 +21,18 @@ matmul_plan::GpuPlan KernelTrial::plan(const matmul_plan::Problem& problem, GpuD
   return packs ? found.front() : found.back();
 }
 
-const std::vector<KernelTrial>& kernel_trials() {
-  using enum MatmulMethod;
-  using enum DType;
-  const auto padded = [](DType type, bool transposed = false, const Dims& batch = {}) {
-    return Storage{type, batch, transposed, 8};
-  };
-  const auto turned = [](DType type, const Dims& batch = {}) { return Storage{type, batch, true}; };
-  const auto in_doubles = [](KernelTrial kernel) {
-    kernel.in_doubles = true;
-    return kernel;
-  };
-  static const std::vector<KernelTrial> all = {
+namespace {
+
+using enum MatmulMethod;
+using enum DType;
+
+Storage padded(DType type, bool transposed = false, const Dims& batch = {}) {
+  return {type, batch, transposed, 8};
+}
+Storage turned(DType type, const Dims& batch = {}) { return {type, batch, true}; }
+
+std::vector<KernelTrial> usual_trials() {
+  return {
       {"WarpgroupsInClusters",
        {270, 300, 200, padded(bfloat16), padded(bfloat16), padded(bfloat16)},
        warpgroups,
@@ -67,7 +67,7 @@ const std::vector<KernelTrial>& kernel_trials() {
        {132, 19, 300, turned(float32, {2}), turned(float32, {2}), {float32}},
        warpgroups,
        128,
-       16,
+       32,
        0,
        true},
       {"WarpsOnPackedRows",
@@ -96,23 +96,11 @@ const std::vector<KernelTrial>& kernel_trials() {
        fragments,
        16,
        32},
-      in_doubles({"WarpsOnFloat64", {70, 67, 37, turned(float64), {float64}, {float16}}, warps, 64, 64}),
       {"FragmentsOnFloat32", dense_trial(float32, 35, 40, 150, {2}), fragments, 32, 32, 0, true},
       {"FragmentsOnMixedTypes", {15, 9, 40, {float32, {2}}, {int8, {2}, true}, {float32}}, fragments, 16, 16},
       {"DotsAlongTheDepth", {1, 37, 2200, {bfloat16}, turned(bfloat16), {bfloat16}}, dots, 1, 1, 32},
       {"DotsAlongTheColumns", dense_trial(float32, 2, 44, 700), dots, 1, 4, 1, true},
       {"DotsOnTinyMatrices", dense_trial(float64, 3, 3, 3, {50}), dots, 1, 1, 1},
-      in_doubles(
-          {"WarpgroupsOnFloat64", {140, 150, 50, {float64}, {float64}, {float64}}, warpgroups, 128, 128}),
-      in_doubles({"WarpgroupsOnWidenedFloat32",
-                  {72, 36, 52, turned(float32), turned(float32), {float32}},
-                  warpgroups,
-                  64,
-                  32}),
-      in_doubles(
-          {"FragmentsOnFloat64", {36, 34, 75, turned(float64), {float64}, {float16}}, fragments, 32, 32, 4}),
-      in_doubles(
-          {"FragmentsOnWidenedFloat32", dense_trial(float32, 35, 28, 12, {2, 3}), fragments, 32, 32, 1}),
       {"FragmentsOnSlicedDepth",
        {19, 72, 600, padded(bfloat16, true), {bfloat16}, {bfloat16}},
        fragments,
@@ -126,6 +114,30 @@ const std::vector<KernelTrial>& kernel_trials() {
        144,
        1},
   };
+}
+
+std::vector<KernelTrial> trials_in_doubles() {
+  return {
+      {"WarpsOnFloat64", {70, 67, 37, turned(float64), {float64}, {float16}}, warps, 64, 64},
+      {"WarpgroupsOnFloat64", {140, 150, 50, {float64}, {float64}, {float64}}, warpgroups, 128, 128},
+      {"WarpgroupsOnWidenedFloat32",
+       {72, 36, 52, turned(float32), turned(float32), {float32}},
+       warpgroups,
+       64,
+       32},
+      {"FragmentsOnFloat64", {36, 34, 75, turned(float64), {float64}, {float16}}, fragments, 32, 32, 4},
+      {"FragmentsOnWidenedFloat32", dense_trial(float32, 35, 28, 12, {2, 3}), fragments, 32, 32, 1},
+  };
+}
+
+}  // namespace
+
+const std::vector<KernelTrial>& kernel_trials() {
+  static const std::vector<KernelTrial> all = [] {
+    std::vector<KernelTrial> trials = usual_trials();
+    for (const KernelTrial& kernel : trials_in_doubles()) trials.emplace_back(kernel).in_doubles = true;
+    return trials;
+  }();
   return all;
 }
 

@@ -18,7 +18,7 @@ struct Cycles {
 };
 
 struct KernelCost {
-  double launch;
+  double launch;  ///< With the first wait for memory.
   Cycles step;
   Cycles end;  ///< Of a tile.
 };
@@ -52,10 +52,7 @@ class Model {
   }
   double stored_bytes() const { return elements(out) * stored_size() * plan_.splits; }
 
-  /// What first enters the L2 cache pushes out what has to be written back.
-  double memory_cycles(double bytes) const {
-    return (bytes / 12 + 0.000987 * std::min<double>(bytes, gpu_.l2_bytes / 2)) / gpu_.multiprocessors;
-  }
+  double memory_cycles(double bytes) const { return bytes / 11.8 / gpu_.multiprocessors; }
 
   /// Of a tile, those that exist on average.
   double lines(Role role) const {
@@ -74,7 +71,7 @@ class Model {
   double access_bytes(Role role) const {
     return (role == out ? plan_.joins : plan_.packs(role)) ? 16 : problem_.piece_bytes(role);
   }
-  double pitch(Role role) const { return std::abs(problem_[role].as_stored().line_stride); }
+  std::int64_t pitch(Role role) const { return std::abs(problem_[role].as_stored().line_stride); }
 
   double step_bytes(Role role) const { return lines(role) * tiling_.depth * filling() * read_size(role); }
   double step_products() const {
@@ -88,10 +85,10 @@ class Model {
   /// Of the kernels with shared tiles.
   double store_cycles() const {
     const double results = lines(a) * lines(b);
-    if (tiling_.staged) return results * (access_bytes(out) == 16 ? 0.0264 : 0.121);
+    if (tiling_.staged) return results * (access_bytes(out) == 16 ? 0.0462 : 0.148);
     const bool is_dense = plan_.joins || problem_[out].is_dense();
     const bool in_pairs = is_dense && access_bytes(out) >= 2 * stored_size();
-    return results * (0.00157 * stored_size() + (in_pairs ? 0.186 : is_dense ? 0.65 : 0.341));
+    return results * (0.0127 * stored_size() + (in_pairs ? 0.26 : is_dense ? 1.24 : 0.428));
   }
 
   /// What a tile's epilogue adds. Measured: that is as much beside the next tile's product as after the last.
@@ -102,49 +99,43 @@ class Model {
     return lines(a) * columns * (problem_.epilogue.work() + 2 * problem_.side_count() + 4) / 256;
   }
 
-  /// What the copy engine spends on a factor in each step. It is slow to fill rows with zeros and to fetch
-  /// short ones, and a row that straddles cache lines fetches more than itself.
+  /// What the copy engine spends on a factor in each step, which goes by rows of up to 128 bytes. It is slow
+  /// to fill them with zeros, and a row that straddles cache lines fetches more than itself.
   double copy_cycles(Role role) const {
-    const bool straddles = !plan_.packs(role) && std::fmod(pitch(role), 128) != 0;
-    const double fetching =
-        step_bytes(role) * 0.00118 * (straddles ? 13 : 1) * (role == b && tiling_.cluster > 1 ? 0.262 : 1);
-    const int lines_copied = role == a ? tiling_.rows : tiling_.b_lines();
-    const double missing = lines_copied - std::min<double>(problem_[role].count, lines_copied);
+    const bool straddles = !plan_.packs(role) && pitch(role) % 128 != 0;
+    const double row =
+        3.87 * (role == b && tiling_.cluster > 1 ? 0.865 : 1) + (straddles ? 1.37 * filling() : 0);
+    const int copied = role == a ? tiling_.rows : tiling_.b_lines();
+    const double missing = copied - std::min<double>(problem_[role].count, copied);
     if (problem_[role].runs_along_lines())
-      return fetching + 2.7 * (lines_copied - missing) * (1 + 1.09 * (1 - filling())) +
-             (has_terms_ ? 4.48 * missing : 0);
-    const double panels = std::ceil(lines_copied * read_size(role) / 128);
-    return fetching +
-           tiling_.depth * (panels * (3.12 + 1.99 * (1 - filling())) + 0.03 * missing * read_size(role));
+      return (copied - missing) * (row + 7.92 * (1 - filling())) + (has_terms_ ? 11.2 * missing : 0);
+    return tiling_.depth *
+           (std::ceil(copied * read_size(role) / 128) * row + 0.0427 * missing * read_size(role));
   }
 
   KernelCost warpgroups_cost() const {
-    const double sides = tiling_.rows + tiling_.columns;
-    const double multiply =
-        has_terms_ ? step_products() * 0.000714 + 3.67 * tiling_.rows
-        : !tiling_.in_doubles
-            ? soft_max(step_products() * 0.000745, 1.89 * sides)
-            : step_products() * 0.00977 +
-                  sides * tiling_.depth * (problem_.type == DType::float32 ? 0.0501 : 0.0495);
-    const double alone = has_terms_ ? 636 : tiling_.in_doubles ? 157 + 0.00514 * step_products() : 213;
-    const double end = store_cycles() + (has_terms_ ? 442 : 38);
+    const double sides = tiling_.rows + tiling_.b_lines();
+    const double multiply = has_terms_            ? step_products() * 0.000895 + 2.24 * tiling_.rows
+                            : !tiling_.in_doubles ? soft_max(step_products() * 0.000746, 2.01 * sides)
+                                                  : step_products() * 0.0108 + 0.0593 * sides * tiling_.depth;
+    const double alone = has_terms_ ? 642 : tiling_.in_doubles ? 190 + 0.00369 * step_products() : 198;
+    const double end = store_cycles() + (has_terms_ ? 453 : 41.2);
     return {
-        8730 + (tiling_.cluster > 1 ? 200 : 0) + (tiling_.is_persistent ? 356 : 0) +
-            0.0548 * tiling_.rows * tiling_.columns,
-        {soft_max(multiply, copy_cycles(a) + copy_cycles(b)), soft_max(alone, 1090 / (tiling_.stages - 1.0))},
-        {end, 1.01 * end + 512}};
+        9340 + (tiling_.cluster > 1 ? 378 : 0) + (tiling_.is_persistent ? 231 : 0) +
+            0.0561 * tiling_.rows * tiling_.columns,
+        {soft_max(multiply, copy_cycles(a) + copy_cycles(b)), soft_max(alone, 1330 / (tiling_.stages - 1.0))},
+        {end, 0.504 * end + 342}};
   }
 
   KernelCost warps_cost() const {
     const double sides = (tiling_.rows + tiling_.columns) * tiling_.depth;
-    const double multiply = tiling_.in_doubles ? step_products() * 0.0072 + sides * 0.0995
-                                               : step_products() * 0.0016 + sides * 0.0158;
+    const double multiply = tiling_.in_doubles ? step_products() * 0.00767 + sides * 0.148
+                                               : step_products() * 0.00195 + sides * 0.0241;
     const bool is_synchronous = std::min(access_bytes(a), access_bytes(b)) < 4;
-    const double step = multiply + (step_loads(a) + step_loads(b)) * (is_synchronous ? 3.98 : 7.32) +
-                        0.0067 * (step_bytes(a) + step_bytes(b));
-    return {7530,
-            {step, 0.674 * step + (is_synchronous ? 891 : 110)},
-            {186 + 0.743 * store_cycles(), 1720 + 1.53 * store_cycles()}};
+    const double step = multiply + (step_loads(a) + step_loads(b)) * 7.67;
+    return {8350,
+            {step, 0.423 * step + (is_synchronous ? 1850 : 144)},
+            {284 + 0.402 * store_cycles(), 1300 + 1.09 * store_cycles()}};
   }
 
   KernelCost fragments_cost() const {
@@ -156,21 +147,20 @@ class Model {
       const double widest = (along_depth ? tiling_.depth / 4 : side(role) / 8) * read_size(role);
       const double row_bytes = std::min(access_bytes(role), widest) * (along_depth ? 4 : 8);
       loads += step_loads(role, widest);
-      cache_lines +=
-          step_bytes(role) / row_bytes * std::min(1.0, 0.137 + pitch(role) / 128) * (along_depth ? 1 : 0.989);
+      cache_lines += step_bytes(role) / row_bytes * std::min(1.0, 0.232 + pitch(role) / 128.0) *
+                     (along_depth ? 1 : 3.39);
     }
-    const double multiply = step_products() * (!tiling_.in_doubles               ? 0.00236
-                                               : problem_.type == DType::float32 ? 0.00901
-                                                                                 : 0.00671);
+    const double multiply = step_products() * (!tiling_.in_doubles               ? 0.00322
+                                               : problem_.type == DType::float32 ? 0.0126
+                                                                                 : 0.0177);
     const double step =
-        5.26 * loads + 0.325 * cache_lines + 0.00224 * (step_bytes(a) + step_bytes(b)) + multiply;
+        2.08 * loads + 0.41 * cache_lines + 0.00686 * (step_bytes(a) + step_bytes(b)) + multiply;
     const double results = tiling_.rows * tiling_.columns;
     const double stores = lines(a) * tiling_.columns * stored_size() / access_bytes(out) / 32;
-    return {8000 + 3.85 * loads,
-            {tiling_.across * step, 609 + 9.97 * loads + 2.87 * cache_lines + 5.18 * multiply},
-            {tiling_.across * (39 + 0.0188 * results) + 2 * stores +
-                 0.00453 * lines(a) * lines(b) * stored_size(),
-             93.4 + 52.4 * tiling_.across + 57.3 * stores / tiling_.across}};
+    return {8730,
+            {tiling_.across * step, 687 + 0.824 * loads + 2.27 * cache_lines + 3.07 * multiply},
+            {tiling_.across * (41.2 + 0.0754 * results) + 0.436 * stores,
+             11.2 + 20.8 * tiling_.across + 26.1 * stores / tiling_.across}};
   }
 
   KernelCost dots_cost() const {
@@ -178,12 +168,11 @@ class Model {
     const int run = tiling_.columns * tiling_.depth;
     const bool is_coalesced = problem_[b].runs_along_lines() == (tiling_.across > 1) ||
                               problem_[b].length * problem_[b].count <= 256;
-    const double accesses =
-        is_coalesced ? 5.04 + 0.774 * run * read_size(b) : 2.92 + 1.82 * run * read_size(b);
-    const double step = tiling_.stages * (accesses + 0.376 * run);
-    return {8530,
-            {warps * step, 81.5 + 10.7 * step},
-            {warps * (22.3 + 3.6 * tiling_.columns), 68.2 + 1.87 * tiling_.across}};
+    const double accesses = (is_coalesced ? 12.4 : 32) + 0.564 * run * read_size(b);
+    const double step = tiling_.stages * (accesses + 0.834 * run);
+    return {8900,
+            {warps * step, 456 + 2.8 * step},
+            {warps * (5.56 + 2.64 * tiling_.columns), 50.8 + 1.9 * tiling_.across}};
   }
 
   KernelCost kernel_cost() const {
@@ -203,8 +192,8 @@ class Model {
     // The GPU runs faster while some of it is idle.
     const double load = tiles / tiling_.tiles_per_block() / gpu_.multiprocessors;
     const double busy =
-        (0.469 * turns + 0.281 * load) * std::min<double>(tiles, tiling_.tiles_per_block()) * tile;
-    const double rounds = std::max(0.919 * std::ceil(turns / resident) + 0.0918 * turns / resident, 1.0);
+        (0.313 * turns + 0.324 * load) * std::min<double>(tiles, tiling_.tiles_per_block()) * tile;
+    const double rounds = std::max(0.933 * std::ceil(turns / resident) + 0.306 * turns / resident, 1.0);
     const double waiting = rounds * (steps() * cost.step.latency + cost.end.latency);
 
     double read_bytes = 0;
@@ -213,14 +202,17 @@ class Model {
       // A small copy is still in the cache, and short pieces of long rows are slow to come from memory.
       const double piece = (problem_[role].runs_along_lines() ? stride() : side(role)) * read_size(role);
       const bool is_cached = plan_.packs(role) && bytes < gpu_.l2_bytes / 4.0;
-      read_bytes += bytes * (is_cached ? 0.766 : 1 + (piece < pitch(role) ? 0.954 / piece : 0));
+      read_bytes += bytes * (is_cached ? 0.794 : 1 + (piece < pitch(role) ? 4.23 / piece : 0));
     }
     // Without bands, each row of tiles goes through all of b.
     const double b_bytes = 1.0 * problem_.columns() * problem_.depth() * read_size(b);
-    if (!tiling_.uses_shared_tiles() && b_bytes > gpu_.l2_bytes / 4.0)
-      read_bytes += 0.246 * (problem_.rows() / lines(a) - 1) * b_bytes * problem_.matrices();
-    const double memory = memory_cycles(read_bytes + (plan_.joins ? 1.37 : 0.894) * stored_bytes());
-    return cost.launch + soft_max(busy, waiting, memory) + 0.647 * std::min<double>({memory, busy, 5050.0});
+    if (!tiling_.uses_shared_tiles() && b_bytes > gpu_.l2_bytes / 2.0)
+      read_bytes += (problem_.rows() / lines(a) - 1) * b_bytes * problem_.matrices();
+    const double memory =
+        (tiling_.method == MatmulMethod::warpgroups || tiling_.method == MatmulMethod::dots ? 1 : 1.05) *
+        memory_cycles(read_bytes + (plan_.joins ? 1.31 : 0.862) * stored_bytes());
+    // Until the first loads arrive, and after the last product, nothing overlaps.
+    return cost.launch + soft_max(busy, waiting, memory) + 0.519 * std::min<double>({memory, busy, 6860});
   }
 
   double packing_cycles() const {
@@ -229,10 +221,10 @@ class Model {
     double count = 0;
     for (const Role role : {a, b}) {
       if (!plan_.packs(role)) continue;
-      bytes += elements(role) * (size_of(problem_[role].type) + 0.29 * read_size(role));
+      bytes += elements(role) * (size_of(problem_[role].type) + 3.15 * read_size(role));
       count += elements(role);
     }
-    return 3410 + 1.45 * memory_cycles(bytes) + 0.00691 * count / gpu_.multiprocessors;
+    return 4460 + 0.414 * memory_cycles(bytes) + 0.0272 * count / gpu_.multiprocessors;
   }
 
   double joining_cycles() const {
@@ -240,8 +232,8 @@ class Model {
     const MatmulTiling joining = joining_tiling(plan_.splits);
     const double rounds = ceil_div<std::int64_t>(plan_.splits, joining.across * joining.stages);
     // Its threads run along the rows, so they scatter the results of a transposed plan.
-    const double writing = elements(out) * (problem_[out].is_dense() ? 0.0477 : 3.99) / gpu_.multiprocessors;
-    return 3050 + 597 * rounds + 0.446 * memory_cycles(stored_bytes()) + writing;
+    const double writing = elements(out) * (problem_[out].is_dense() ? 0.021 : 4.54) / gpu_.multiprocessors;
+    return 4310 + 547 * rounds + 0.251 * memory_cycles(stored_bytes()) + writing;
   }
 
   const Problem& problem_;

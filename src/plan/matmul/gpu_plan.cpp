@@ -196,7 +196,7 @@ std::vector<GpuPlan> gpu_plans(const Problem& given, const GpuDescription& gpu) 
   for (const bool transposes : {false, true}) {
     const Problem problem = transposes ? given.transposed() : given;
     for (const MatmulTiling& tiling : gpu_tilings(problem, gpu)) {
-      // Its tiles come in both orientations.
+      // It reads both factors alike, so a transpose would only scatter its results.
       if (transposes && tiling.method == MatmulMethod::fragments) continue;
       for (const bool packs_a : packings(problem, a, tiling)) {
         for (const bool packs_b : packings(problem, b, tiling)) {

@@ -23,38 +23,35 @@ void add_warpgroups(Tilings& tilings, const Problem& problem) {
                        .cluster = cluster});
   };
   if (problem.type == DType::float32) {
-    for (const int columns : {16, 32, 64, 128}) add(128, columns);
-    add(64, 64);
-  } else {
-    add(64, 64, 1, 2);
-    for (const int columns : {16, 32, 64, 128, 256}) add(64, columns);
-    for (const int columns : {16, 32, 48, 64, 80, 96, 112}) add(128, columns);
-    for (int columns = 128; columns <= 256; columns += 16) {
-      for (const int cluster : {1, 2}) add(128, columns, cluster);
-    }
-    add(64, 128, 2);
+    for (const int columns : {32, 64, 128}) add(128, columns);
+    return;
+  }
+  add(64, 64, 1, 2);
+  add(64, 128, 2);
+  for (const int columns : {16, 32, 64, 128, 256}) add(64, columns);
+  for (const int columns : {16, 32, 64, 96}) add(128, columns);
+  // Among so many widths, one usually fills the last turn.
+  for (const int columns : {128, 144, 160, 192, 208, 224, 256}) {
+    for (const int cluster : {1, 2}) add(128, columns, cluster);
   }
 }
 
 void add_warpgroups_in_doubles(Tilings& tilings, const Problem& problem) {
-  const auto add = [&](int rows, int columns, int threads, int across, int resident, int depth = 16) {
+  const auto add = [&](int rows, int columns, int resident) {
     tilings.push_back({.method = warpgroups,
                        .rows = rows,
                        .columns = columns,
-                       .depth = std::max(depth, 128 / size_of(problem.type)),
-                       .threads = threads,
+                       .depth = columns == 16 ? 128 / size_of(problem.type) : 32,
+                       .threads = resident == 1 ? 384 : 256,
                        .resident = resident,
                        .stages = 6,
-                       .across = across,
+                       .across = columns == 16 ? 1 : 2,
                        .in_doubles = true});
   };
-  if (problem.type == DType::float64) {
-    add(128, 128, 384, 2, 1);
-    add(128, 64, 384, 2, 1);
-  }
-  add(64, 64, 256, 2, 2);
-  add(64, 32, 256, 2, 2);
-  add(64, 16, 256, 1, 2);
+  for (const int columns : {16, 32}) add(64, columns, 2);
+  if (problem.type != DType::float64) return;
+  add(64, 64, 1);
+  for (const int columns : {64, 128}) add(128, columns, 1);
 }
 
 void add_warps(Tilings& tilings, const Problem& problem, bool in_doubles) {
@@ -116,7 +113,6 @@ void add_fragments(Tilings& tilings, const Problem& problem, bool in_doubles) {
     }
     // Whole cache lines of a factor that runs across the depth.
     if (size == 2 && !problem[b].runs_along_lines()) add(16, 64, slices);
-    if (size == 2 && !problem[a].runs_along_lines()) add(64, 16, slices);
   }
 }
 
