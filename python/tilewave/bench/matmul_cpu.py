@@ -22,7 +22,7 @@ ONE_THREAD = {
 }
 ALL_THREADS = "1024x1024x1024 4096x4096x4096 16x8192x8192:nt 1x8192x8192 256x256x65536 40000*24x24x24"
 OTHER_TYPES = "1024x1024x1024 256x4096x1024:nt 16x4096x4096:nt 1x4096x4096:nt 500*64x64x64"
-TOLERANCES = {"float64": 4e-15, "float32": 1e-6, "float16": 5e-4, "bfloat16": 4e-3}
+TOLERANCES = {"float64": 1e-14, "float32": 1e-6, "float16": 5e-4, "bfloat16": 4e-3}
 
 
 def _set_up(product: Product, threads: int, dtype: str = "float32") -> Contest:
@@ -34,8 +34,8 @@ def _set_up(product: Product, threads: int, dtype: str = "float32") -> Contest:
         raise Unavailable("it needs torch")
 
     def noise(shape: tuple[int, ...]) -> Any:
-        x = random.standard_normal(shape, np.float32)
-        return x.astype(dtype, copy=False) if has_blas else torch.from_numpy(x).to(getattr(torch, dtype))
+        x = random.standard_normal(shape, np.float64 if dtype == "float64" else np.float32)
+        return x if has_blas else torch.from_numpy(x).to(getattr(torch, dtype))
 
     def exact(x: Any) -> Any:
         return x.astype(np.float64) if has_blas else x.double().numpy()

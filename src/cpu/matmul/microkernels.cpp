@@ -84,7 +84,8 @@ TW_INLINE void repeat(std::int64_t count, Lookahead& lookahead, std::int64_t wor
       if (steps >= 2 * Turn) steps = Turn;
       lookahead.advance(steps * work);
     }
-    count -= steps = opaque(steps);
+    steps = opaque(steps);
+    count -= steps;
     do step();
     while (--steps > 0);
   }
@@ -119,13 +120,15 @@ void multiply_tiles(const TileSeries<T>& series) {
         right[j] = load_b<B, Masks>(d, b + offset(j), columns);
         if (Rows > 1) right[j] = in_register(right[j]);
       }
-      if (Vectors > 1 && (b_ahead = opaque(b_ahead)) != 0) {
+      a_row = opaque(a_row);
+      if constexpr (Vectors > 1) b_ahead = opaque(b_ahead);
+      if (Vectors > 1 && b_ahead != 0) {
         const auto* ahead = opaque(b + b_ahead);
         TW_UNROLL
         for (int at = 0; at < Vectors * lanes; at += line_elements<Element<B>>)
           __builtin_prefetch(ahead + at);
       }
-      for_each_line<Rows>(a, a_row = opaque(a_row), [&](int i, const T* element) TW_LAMBDA {
+      for_each_line<Rows>(a, a_row, [&](int i, const T* element) TW_LAMBDA {
         const auto left = hn::Set(d, *element);
         TW_UNROLL
         for (int j = 0; j < Vectors; ++j) sums[i][j] = hn::MulAdd(left, right[j], sums[i][j]);
@@ -203,16 +206,17 @@ void multiply_dots(const TileSeries<T>& series) {
     for (int i = 0; i < Rows * dot_columns; ++i) sums[i / dot_columns][i % dot_columns] = hn::Zero(d);
     const auto add = [&](const auto& keep) TW_LAMBDA {
       hn::Vec<decltype(d)> left[Rows];
-      for_each_line<Rows>(a, a_row = opaque(a_row), [&](int i, const T* row) TW_LAMBDA {
-        left[i] = in_register(keep(hn::LoadU(d, row)));
-      });
+      for_each_line<Rows>(
+          a, a_row, [&](int i, const T* row) TW_LAMBDA { left[i] = in_register(keep(hn::LoadU(d, row))); });
       TW_UNROLL
       for (int j = 0; j < dot_columns; ++j) {
         const auto right = in_register(keep(load_b<B>(d, b + offsets[j])));
         TW_UNROLL
         for (int i = 0; i < Rows; ++i) sums[i][j] = hn::MulAdd(left[i], right, sums[i][j]);
       }
-      if ((b_ahead = opaque(b_ahead)) != 0) {
+      a_row = opaque(a_row);
+      b_ahead = opaque(b_ahead);
+      if (b_ahead != 0) {
         const auto* ahead = opaque(b + b_ahead);
         TW_UNROLL
         for (const std::int64_t offset : offsets) __builtin_prefetch(ahead + offset);
