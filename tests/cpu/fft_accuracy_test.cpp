@@ -64,10 +64,11 @@ TEST(CpuFft, IsAccurateAtLongLengths) {
 }
 
 TEST(CpuFft, IsAccurateWhereTablesAreMadeWithoutLongDouble) {
-  for (const std::int64_t prime : {150001, 270001}) {
-    const Noise noise(prime);
-    for (const DType precision : both_precisions) noise.expect_accurate({Kind::fft, precision});
-  }
+  const Noise by_bluestein(200003);
+  expect_every_kind_accurate(by_bluestein, {});
+  EXPECT_TRUE(by_bluestein.run({}).plan.starts_with("bluestein"));
+  const Noise by_rader(270001);
+  for (const DType precision : both_precisions) by_rader.expect_accurate({Kind::fft, precision});
 }
 
 TEST(CpuFft, HalvesRealRowsOfOddLength) {

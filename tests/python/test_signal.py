@@ -30,14 +30,15 @@ def in_torch(name, x, window=None, **options):
     return result.reshape(*batch, *result.shape[1:])
 
 
-def assert_close(result, expected, *inputs, case=None):
+def assert_close(result, expected, *inputs, case=None, least_norm=0.0):
     single = all(is_single(x.dtype) for x in inputs if x is not None)
     real = np.float32 if single else np.float64
     assert result.dtype == (np.promote_types(real, np.complex64) if expected.dtype.kind == "c" else real), (
         case
     )
     assert result.shape == expected.shape, case
-    assert np.linalg.norm(result - expected) <= (1e-6 if single else 1e-14) * np.linalg.norm(expected), case
+    norm = max(np.linalg.norm(expected), least_norm)
+    assert np.linalg.norm(result - expected) <= (1e-6 if single else 1e-14) * norm, case
 
 
 def check_framed(home, name, x, window=None, **options):
@@ -51,9 +52,12 @@ def check_framed(home, name, x, window=None, **options):
 
 def check_convolution(home, a, b, mode="full", axes=None):
     expected = scipy.signal.fftconvolve(wide(a), wide(b), mode, axes)
+    # A transform spreads its error evenly, so a few kept values that happen to be small have the same share.
+    full = scipy.signal.fftconvolve(wide(a), wide(b), "full", axes)
+    share = np.linalg.norm(full) * np.sqrt(expected.size / max(full.size, 1))
     for form in (tw.signal.fftconvolve, tw.fuse(tw.signal.fftconvolve)):
         result = home.get(form(home.put(a), home.put(b), mode, axes))
-        assert_close(result, expected, a, b, case=(a.shape, b.shape, mode, axes))
+        assert_close(result, expected, a, b, case=(a.shape, b.shape, mode, axes), least_norm=share)
 
 
 def seeds(home):
