@@ -38,11 +38,9 @@ class Pipeline {
 
   TW_TILE_INLINE int stage() const { return stage_; }
 
-  /// By at most a whole round.
-  TW_TILE_INLINE void advance(int steps = 1) {
-    stage_ += steps;
-    if (stage_ >= Stages) {
-      stage_ -= Stages;
+  TW_TILE_INLINE void advance() {
+    if (++stage_ == Stages) {
+      stage_ = 0;
       parity_ ^= 1;
     }
   }
@@ -57,9 +55,8 @@ class Pipeline {
   }
 
   /// The producer's last call. It keeps the block alive while other blocks may still signal to it.
-  /// Of several `producers` that take turns, each says by how many steps it is `beyond` the end.
-  TW_TILE_INLINE void close(int beyond = 0, int producers = 1) {
-    for (int i = beyond; i < (Blocks > 1 ? Stages : 0); i += producers, advance(producers)) wait_until_free();
+  TW_TILE_INLINE void close() {
+    for (int i = 0; i < (Blocks > 1 ? Stages : 0); ++i, advance()) wait_until_free();
   }
 
   /// A consumer waits until the current stage is filled.

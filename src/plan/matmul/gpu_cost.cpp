@@ -85,10 +85,10 @@ class Model {
   /// Of the kernels with shared tiles.
   double store_cycles() const {
     const double results = lines(a) * lines(b);
-    if (tiling_.staged) return results * (access_bytes(out) == 16 ? 0.0462 : 0.148);
+    if (tiling_.staged) return results * (access_bytes(out) == 16 ? 0.0614 : 0.166);
     const bool is_dense = plan_.joins || problem_[out].is_dense();
     const bool in_pairs = is_dense && access_bytes(out) >= 2 * stored_size();
-    return results * (0.0127 * stored_size() + (in_pairs ? 0.26 : is_dense ? 1.24 : 0.428));
+    return results * (0.00905 * stored_size() + (in_pairs ? 0.316 : is_dense ? 1.32 : 0.47));
   }
 
   /// What a tile's epilogue adds. Measured: that is as much beside the next tile's product as after the last.
@@ -104,38 +104,38 @@ class Model {
   double copy_cycles(Role role) const {
     const bool straddles = !plan_.packs(role) && pitch(role) % 128 != 0;
     const double row =
-        3.87 * (role == b && tiling_.cluster > 1 ? 0.865 : 1) + (straddles ? 1.37 * filling() : 0);
+        3.87 * (role == b && tiling_.cluster > 1 ? 0.832 : 1) + (straddles ? 1.64 * filling() : 0);
     const int copied = role == a ? tiling_.rows : tiling_.b_lines();
     const double missing = copied - std::min<double>(problem_[role].count, copied);
     if (problem_[role].runs_along_lines())
-      return (copied - missing) * (row + 7.92 * (1 - filling())) + (has_terms_ ? 11.2 * missing : 0);
+      return (copied - missing) * (row + 9.52 * (1 - filling())) + (has_terms_ ? 23.6 * missing : 0);
     return tiling_.depth *
-           (std::ceil(copied * read_size(role) / 128) * row + 0.0427 * missing * read_size(role));
+           (std::ceil(copied * read_size(role) / 128) * row + 0.0415 * missing * read_size(role));
   }
 
   KernelCost warpgroups_cost() const {
     const double sides = tiling_.rows + tiling_.b_lines();
-    const double multiply = has_terms_            ? step_products() * 0.000895 + 2.24 * tiling_.rows
-                            : !tiling_.in_doubles ? soft_max(step_products() * 0.000746, 2.01 * sides)
-                                                  : step_products() * 0.0108 + 0.0593 * sides * tiling_.depth;
-    const double alone = has_terms_ ? 642 : tiling_.in_doubles ? 190 + 0.00369 * step_products() : 198;
-    const double end = store_cycles() + (has_terms_ ? 453 : 41.2);
+    const double multiply = has_terms_            ? step_products() * 0.000843 + 3.24 * tiling_.rows
+                            : !tiling_.in_doubles ? soft_max(step_products() * 0.000792, 2.62 * sides)
+                                                  : step_products() * 0.0115 + 0.0717 * sides * tiling_.depth;
+    const double alone = has_terms_ ? 659 : tiling_.in_doubles ? 185 + 0.00372 * step_products() : 200;
+    const double end = store_cycles() + (has_terms_ ? 639 : 16.3);
     return {
-        9340 + (tiling_.cluster > 1 ? 378 : 0) + (tiling_.is_persistent ? 231 : 0) +
-            0.0561 * tiling_.rows * tiling_.columns,
-        {soft_max(multiply, copy_cycles(a) + copy_cycles(b)), soft_max(alone, 1330 / (tiling_.stages - 1.0))},
-        {end, 0.504 * end + 342}};
+        9660 + (tiling_.cluster > 1 ? 469 : 0) + (tiling_.is_persistent ? 92.3 : 0) +
+            0.0401 * tiling_.rows * tiling_.columns,
+        {soft_max(multiply, copy_cycles(a) + copy_cycles(b)), soft_max(alone, 1310 / (tiling_.stages - 1.0))},
+        {end, 0.516 * end + 355}};
   }
 
   KernelCost warps_cost() const {
     const double sides = (tiling_.rows + tiling_.columns) * tiling_.depth;
-    const double multiply = tiling_.in_doubles ? step_products() * 0.00767 + sides * 0.148
-                                               : step_products() * 0.00195 + sides * 0.0241;
+    const double multiply = tiling_.in_doubles ? step_products() * 0.00825 + sides * 0.133
+                                               : step_products() * 0.00224 + sides * 0.00941;
     const bool is_synchronous = std::min(access_bytes(a), access_bytes(b)) < 4;
-    const double step = multiply + (step_loads(a) + step_loads(b)) * 7.67;
-    return {8350,
-            {step, 0.423 * step + (is_synchronous ? 1850 : 144)},
-            {284 + 0.402 * store_cycles(), 1300 + 1.09 * store_cycles()}};
+    const double step = multiply + (step_loads(a) + step_loads(b)) * 11.1;
+    return {8430,
+            {step, 0.41 * step + (is_synchronous ? 636 : 171)},
+            {325 + 0.249 * store_cycles(), 1250 + 1.23 * store_cycles()}};
   }
 
   KernelCost fragments_cost() const {
@@ -147,20 +147,20 @@ class Model {
       const double widest = (along_depth ? tiling_.depth / 4 : side(role) / 8) * read_size(role);
       const double row_bytes = std::min(access_bytes(role), widest) * (along_depth ? 4 : 8);
       loads += step_loads(role, widest);
-      cache_lines += step_bytes(role) / row_bytes * std::min(1.0, 0.232 + pitch(role) / 128.0) *
-                     (along_depth ? 1 : 3.39);
+      cache_lines +=
+          step_bytes(role) / row_bytes * std::min(1.0, 0.67 + pitch(role) / 128.0) * (along_depth ? 1 : 2.02);
     }
-    const double multiply = step_products() * (!tiling_.in_doubles               ? 0.00322
-                                               : problem_.type == DType::float32 ? 0.0126
-                                                                                 : 0.0177);
+    const double multiply = step_products() * (!tiling_.in_doubles               ? 0.00247
+                                               : problem_.type == DType::float32 ? 0.0115
+                                                                                 : 0.0147);
     const double step =
-        2.08 * loads + 0.41 * cache_lines + 0.00686 * (step_bytes(a) + step_bytes(b)) + multiply;
+        2 * loads + 0.888 * cache_lines + 0.00767 * (step_bytes(a) + step_bytes(b)) + multiply;
     const double results = tiling_.rows * tiling_.columns;
     const double stores = lines(a) * tiling_.columns * stored_size() / access_bytes(out) / 32;
-    return {8730,
-            {tiling_.across * step, 687 + 0.824 * loads + 2.27 * cache_lines + 3.07 * multiply},
-            {tiling_.across * (41.2 + 0.0754 * results) + 0.436 * stores,
-             11.2 + 20.8 * tiling_.across + 26.1 * stores / tiling_.across}};
+    return {8750,
+            {tiling_.across * step, 646 + 0.561 * loads + 3.59 * cache_lines + 3.87 * multiply},
+            {tiling_.across * (37 + 0.0941 * results) + 2.28 * stores,
+             5.6 + 37.2 * tiling_.across + 44.5 * stores / tiling_.across}};
   }
 
   KernelCost dots_cost() const {
@@ -168,11 +168,11 @@ class Model {
     const int run = tiling_.columns * tiling_.depth;
     const bool is_coalesced = problem_[b].runs_along_lines() == (tiling_.across > 1) ||
                               problem_[b].length * problem_[b].count <= 256;
-    const double accesses = (is_coalesced ? 12.4 : 32) + 0.564 * run * read_size(b);
-    const double step = tiling_.stages * (accesses + 0.834 * run);
-    return {8900,
-            {warps * step, 456 + 2.8 * step},
-            {warps * (5.56 + 2.64 * tiling_.columns), 50.8 + 1.9 * tiling_.across}};
+    const double accesses = (is_coalesced ? 15.1 : 32) + 0.628 * run * read_size(b);
+    const double step = tiling_.stages * (accesses + 0.725 * run);
+    return {8880,
+            {warps * step, 716 + 1.65 * step},
+            {warps * (3.92 + 1.51 * tiling_.columns), 29.5 + 1.44 * tiling_.across}};
   }
 
   KernelCost kernel_cost() const {
@@ -192,8 +192,8 @@ class Model {
     // The GPU runs faster while some of it is idle.
     const double load = tiles / tiling_.tiles_per_block() / gpu_.multiprocessors;
     const double busy =
-        (0.313 * turns + 0.324 * load) * std::min<double>(tiles, tiling_.tiles_per_block()) * tile;
-    const double rounds = std::max(0.933 * std::ceil(turns / resident) + 0.306 * turns / resident, 1.0);
+        (0.306 * turns + 0.293 * load) * std::min<double>(tiles, tiling_.tiles_per_block()) * tile;
+    const double rounds = std::max(0.958 * std::ceil(turns / resident) + 0.209 * turns / resident, 1.0);
     const double waiting = rounds * (steps() * cost.step.latency + cost.end.latency);
 
     double read_bytes = 0;
@@ -202,17 +202,17 @@ class Model {
       // A small copy is still in the cache, and short pieces of long rows are slow to come from memory.
       const double piece = (problem_[role].runs_along_lines() ? stride() : side(role)) * read_size(role);
       const bool is_cached = plan_.packs(role) && bytes < gpu_.l2_bytes / 4.0;
-      read_bytes += bytes * (is_cached ? 0.794 : 1 + (piece < pitch(role) ? 4.23 / piece : 0));
+      read_bytes += bytes * (is_cached ? 0.771 : 1 + (piece < pitch(role) ? 3.12 / piece : 0));
     }
     // Without bands, each row of tiles goes through all of b.
     const double b_bytes = 1.0 * problem_.columns() * problem_.depth() * read_size(b);
     if (!tiling_.uses_shared_tiles() && b_bytes > gpu_.l2_bytes / 2.0)
       read_bytes += (problem_.rows() / lines(a) - 1) * b_bytes * problem_.matrices();
     const double memory =
-        (tiling_.method == MatmulMethod::warpgroups || tiling_.method == MatmulMethod::dots ? 1 : 1.05) *
-        memory_cycles(read_bytes + (plan_.joins ? 1.31 : 0.862) * stored_bytes());
+        (tiling_.method == MatmulMethod::warpgroups || tiling_.method == MatmulMethod::dots ? 1 : 1.06) *
+        memory_cycles(read_bytes + (plan_.joins ? 1.39 : 0.849) * stored_bytes());
     // Until the first loads arrive, and after the last product, nothing overlaps.
-    return cost.launch + soft_max(busy, waiting, memory) + 0.519 * std::min<double>({memory, busy, 6860});
+    return cost.launch + soft_max(busy, waiting, memory) + 0.539 * std::min<double>({memory, busy, 6640});
   }
 
   double packing_cycles() const {
@@ -221,10 +221,10 @@ class Model {
     double count = 0;
     for (const Role role : {a, b}) {
       if (!plan_.packs(role)) continue;
-      bytes += elements(role) * (size_of(problem_[role].type) + 3.15 * read_size(role));
+      bytes += elements(role) * (size_of(problem_[role].type) + 4.25 * read_size(role));
       count += elements(role);
     }
-    return 4460 + 0.414 * memory_cycles(bytes) + 0.0272 * count / gpu_.multiprocessors;
+    return 4800 + 0.348 * memory_cycles(bytes) + 0.0168 * count / gpu_.multiprocessors;
   }
 
   double joining_cycles() const {
@@ -232,8 +232,8 @@ class Model {
     const MatmulTiling joining = joining_tiling(plan_.splits);
     const double rounds = ceil_div<std::int64_t>(plan_.splits, joining.across * joining.stages);
     // Its threads run along the rows, so they scatter the results of a transposed plan.
-    const double writing = elements(out) * (problem_[out].is_dense() ? 0.021 : 4.54) / gpu_.multiprocessors;
-    return 4310 + 547 * rounds + 0.251 * memory_cycles(stored_bytes()) + writing;
+    const double writing = elements(out) * (problem_[out].is_dense() ? 0.0115 : 4.22) / gpu_.multiprocessors;
+    return 4770 + 542 * rounds + 0.264 * memory_cycles(stored_bytes()) + writing;
   }
 
   const Problem& problem_;

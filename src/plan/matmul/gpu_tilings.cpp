@@ -155,7 +155,8 @@ Tilings gpu_tilings(const Problem& problem, const GpuDescription& gpu) {
   // Once b is packed as terms, a repair has to read it where it was.
   if (narrow || (can_split && problem[b].type == DType::float32 && problem.alignment(b, problem[b]) >= 4)) {
     if (has_tensor_copies) add_warpgroups(tilings, problem);
-    add_warps(tilings, problem, false);
+    // Where warpgroups multiply terms, unaligned float32 is better off in doubles.
+    if (narrow || !has_tensor_copies) add_warps(tilings, problem, false);
   }
   // Other GPUs have a small part of their speed in float64.
   const bool has_fast_doubles = gpu.architecture == 80 || gpu.architecture == 90 || gpu.architecture == 100;

@@ -1,4 +1,4 @@
-// The kernel of sm_90: a few threads stream the factors of tile after tile through a ring of stages, while
+// The kernel of sm_90: one thread streams the factors of tile after tile through a ring of stages, while
 // warpgroups multiply them.
 #pragma once
 
@@ -16,21 +16,13 @@ TW_INLINE tile::Position origin(long long line, int depth) {
                          : tile::Position{depth, static_cast<int>(line)};
 }
 
-/// The threads that take turns to fill the stages. One alone takes 300 cycles over a step, which is more than
-/// a small tile's product does.
 template <Config C>
-inline constexpr int producers = C.tiling.stages < tile::Warpgroup::warps ? 1 : tile::Warpgroup::warps;
-
-/// `step` is this producer's first.
-template <Config C>
-TW_INLINE void produce(const Arguments& arguments, Ring<C> pipeline, unsigned ring, int step) {
-  pipeline.advance(step);
+TW_INLINE void produce(const Arguments& arguments, Ring<C> pipeline, unsigned ring) {
   for_each_turn<C>(arguments, [&](unsigned index) {
     const Work work = locate<C>(arguments, index);
-    const int steps = ceil_div<unsigned>(work.depth, C.tiling.depth);
+    const auto first = static_cast<int>(work.first_depth);
     TW_ROLLED
-    for (; step < steps; step += producers<C>, pipeline.advance(producers<C>)) {
-      const int depth = static_cast<int>(work.first_depth) + step * C.tiling.depth;
+    for (int depth = first; depth < first + work.depth; depth += C.tiling.depth, pipeline.advance()) {
       const Stage<C> stage(ring, pipeline.stage());
       const tile::Arrival arrival = pipeline.acquire(arguments.stage_bytes);
       tile::copy_async(stage.a(), arguments.a_map, work.a, origin<C.a>(work.row, depth), arrival,
@@ -42,9 +34,8 @@ TW_INLINE void produce(const Arguments& arguments, Ring<C> pipeline, unsigned ri
             origin<C.b>(work.column, depth), arrival, arguments.b.is_read_once);
       }
     }
-    step -= steps;
   });
-  pipeline.close(step, producers<C>);
+  pipeline.close();
 }
 
 template <Config C, class Epilogue>
@@ -95,8 +86,7 @@ TW_INLINE void warpgroups(const Arguments& arguments) {
   constexpr bool trades_registers = consumers > tile::Warpgroup::warps;
   if (warp >= consumers) {
     if constexpr (trades_registers) tile::Warpgroup::shrink_registers<40>();
-    if (warp < consumers + producers<C> && tile::elect_lane())
-      produce<C>(arguments, pipeline, ring, warp - consumers);
+    if (warp == consumers && tile::elect_lane()) produce<C>(arguments, pipeline, ring);
   } else {
     if constexpr (trades_registers) tile::Warpgroup::grow_registers<232>();
     consume<C, Epilogue>(arguments, pipeline, ring, staging, warp);
