@@ -121,7 +121,7 @@ inline unsigned shared_address(const void* pointer) {
 inline void* shared_pointer(unsigned address) { return emulator::shared_in_block(address); }
 
 template <int Bytes>
-void copy_async(unsigned target, const void* source, int valid, bool /*once*/ = false) {
+void copy_async(unsigned target, const void* source, int valid) {
   auto& queue = emulator::CopyQueue::of_this_thread();
   if ((target | reinterpret_cast<size_t>(source)) % Bytes != 0 || valid < 0 || valid > Bytes) __trap();
   if (queue.started - queue.landed == queue.capacity) __trap();

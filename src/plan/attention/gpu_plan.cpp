@@ -82,10 +82,10 @@ GpuPlan gpu_plan_for(const Problem& problem, const GpuChoice& choice, const GpuD
   const bool is_unforeseen = surveys || problem.kv_lengths || is_packed;
   const bool is_uneven =
       is_unforeseen || (tiles > 1 && (problem.before < unlimited || problem.after < unlimited));
-  const std::int64_t head_bytes = problem.keys * (problem.key_dim + problem.value_dim) * size;
   if (tiles == 1) {
     plan.section_units = sequence_units;  // Heads may well be neighbours in memory.
   } else if (is_uneven && !is_packed) {
+    const std::int64_t head_bytes = problem.keys * (problem.key_dim + problem.value_dim) * size;
     // Heads that share a mask take equal times, so more of them together end more evenly.
     const std::int64_t room =
         std::int64_t{gpu.l2_bytes} / 3 * (problem.mask_type && problem.mask.head == 0 ? 8 : 1);
@@ -100,12 +100,6 @@ GpuPlan gpu_plan_for(const Problem& problem, const GpuChoice& choice, const GpuD
   // Drawing costs a launch to reset the count. One section is in order of weight, and is dealt as evenly.
   plan.draws_work = tiling.uses_warpgroups() && plan.works > plan.blocks &&
                     (is_unforeseen || (is_uneven && plan.section_units < plan.units));
-  // Keys that only one tile reads then replace each other, rather than results that must be written back
-  // first. That saves a few microseconds, but makes a long stream 3% slower.
-  const bool is_read_once = tiles == 1 && parts == 1 && tile_heads == problem.group() &&
-                            (problem.k.batch != 0 || problem.batch == 1);
-  const double streamed = static_cast<double>(plan.units) * static_cast<double>(head_bytes);
-  plan.spares_cache = is_read_once && streamed < 5.0 * gpu.l2_bytes;
   return plan;
 }
 

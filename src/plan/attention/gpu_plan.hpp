@@ -22,7 +22,6 @@ struct GpuPlan : GpuChoice {
   std::int64_t works = 0;
   std::int64_t blocks = 0;
   bool draws_work = false;  ///< Whether persistent blocks take the next work once they are free, or in turn.
-  bool spares_cache = false;  ///< Whether warps have keys and values leave the L2 cache first.
 
   int shared_bytes() const { return teams * team_bytes + tiling.bytes_beside_teams(); }
   std::string describe() const;

@@ -26,21 +26,6 @@ TW_TILE_INLINE void copy_async(unsigned target, const void* source, int valid) {
   }
 }
 
-/// The same, but 16 bytes that are read only `once` are the first to leave the L2 cache.
-template <int Bytes>
-TW_TILE_INLINE void copy_async(unsigned target, const void* source, int valid, bool once) {
-  if constexpr (Bytes == 16) {
-    unsigned long long first, normal;
-    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
-    asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
-    asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;" ::"r"(target),
-                 "l"(__cvta_generic_to_global(source)), "r"(valid), "l"(once ? first : normal)
-                 : "memory");
-  } else {
-    copy_async<Bytes>(target, source, valid);
-  }
-}
-
 /// The compiler may cut a plain store of a struct into four.
 TW_TILE_INLINE void store_chunk(void* global, const Chunk& chunk) {
   asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(global)),

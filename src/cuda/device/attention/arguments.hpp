@@ -22,7 +22,6 @@ struct Schedule {
   int teams;            ///< Of a block.
   unsigned team_bytes;  ///< Of shared memory.
   bool heads_first;     ///< Whether units run through the heads before the batch, or the reverse.
-  bool spares_cache;    ///< Whether keys and values are the first to leave the L2 cache.
   Divisor section_works;
   Divisor section_units;
   Divisor inner_units;  ///< Of whichever they run through first.

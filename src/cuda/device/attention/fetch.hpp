@@ -16,7 +16,6 @@ struct SourceRows {
   Address address;
   int rows;
   int columns;
-  bool is_read_once = false;
 };
 
 template <Config C, int Bytes, int Columns, class Shared, class Source>
@@ -58,8 +57,7 @@ TW_INLINE void fetch_asynchronously(const Shared& target, const Source& source, 
                               ? Bytes
                               : max(min((left - static_cast<int>(first_column)) * size, Bytes), 0);
         tile::ptx::copy_async<Bytes>(start + target.plain_offset(row / 8 * 8, column),
-                                     addresses[i] + column * size, row < rows ? bytes : 0,
-                                     source.is_read_once);
+                                     addresses[i] + column * size, row < rows ? bytes : 0);
       }
     }
   }

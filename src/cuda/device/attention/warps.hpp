@@ -56,10 +56,9 @@ class Loader {
       const auto address = [&](int row) {
         return key_address<C>(arguments_, array, work_, step.key + row) + column * array.column;
       };
-      fetch<C, How, Columns>(
-          target,
-          SourceRows<C.paged ? C.page_rows : Shared::rows, true, decltype(address)>{
-              array, address, work_.keys.end - step.key, dim - column, arguments_.schedule.spares_cache});
+      fetch<C, How, Columns>(target,
+                             SourceRows<C.paged ? C.page_rows : Shared::rows, true, decltype(address)>{
+                                 array, address, work_.keys.end - step.key, dim - column});
     }
     tile::commit_copies();
   }

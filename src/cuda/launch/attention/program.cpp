@@ -60,7 +60,6 @@ Schedule schedule_of(const Problem& problem, const GpuPlan& plan) {
           .teams = plan.teams,
           .team_bytes = static_cast<unsigned>(plan.team_bytes),
           .heads_first = plan.heads_first,
-          .spares_cache = plan.spares_cache,
           .section_works = Divisor(plan.works / split.joined() / ceil_div(plan.units, plan.section_units)),
           .section_units = Divisor(plan.section_units),
           .inner_units = Divisor(plan.heads_first ? problem.heads / plan.tile_heads : problem.batch),
