@@ -16,6 +16,8 @@ inline constexpr std::int64_t max_length = std::int64_t{1} << 30;
 
 enum class Kind : std::uint8_t { fft, ifft, rfft, irfft, hfft, ihfft, dct, idct, dst, idst };
 
+#define TILEWAVE_FFT_KINDS(X) X(fft) X(ifft) X(rfft) X(irfft) X(hfft) X(ihfft) X(dct) X(idct) X(dst) X(idst)
+
 /// Which direction is divided by the length; `ortho` divides both by its square root.
 enum class Norm : std::uint8_t { backward, ortho, forward };
 
@@ -61,16 +63,7 @@ TILEWAVE_EXPORT void transform_n(Kind kind, const ConstView& x, const View& out,
                       const Context& context = {}) {                                     \
     transform_n(Kind::name, x, out, options, context);                                   \
   }
-TILEWAVE_NAME_TRANSFORM(fft)
-TILEWAVE_NAME_TRANSFORM(ifft)
-TILEWAVE_NAME_TRANSFORM(rfft)
-TILEWAVE_NAME_TRANSFORM(irfft)
-TILEWAVE_NAME_TRANSFORM(hfft)
-TILEWAVE_NAME_TRANSFORM(ihfft)
-TILEWAVE_NAME_TRANSFORM(dct)
-TILEWAVE_NAME_TRANSFORM(idct)
-TILEWAVE_NAME_TRANSFORM(dst)
-TILEWAVE_NAME_TRANSFORM(idst)
+TILEWAVE_FFT_KINDS(TILEWAVE_NAME_TRANSFORM)
 #undef TILEWAVE_NAME_TRANSFORM
 
 /// Copies `x` with the bin of zero frequency moved to the middle of `axes`, by default all. `out` has x's

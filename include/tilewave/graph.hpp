@@ -201,16 +201,7 @@ TILEWAVE_EXPORT Value ifftshift(const Value& x, const std::optional<Dims>& axes 
   inline Value name##n(const Value& x, const OptionsN& options = {}) { \
     return transform_n(Kind::name, x, options);                        \
   }
-TILEWAVE_NAME_TRANSFORM(fft)
-TILEWAVE_NAME_TRANSFORM(ifft)
-TILEWAVE_NAME_TRANSFORM(rfft)
-TILEWAVE_NAME_TRANSFORM(irfft)
-TILEWAVE_NAME_TRANSFORM(hfft)
-TILEWAVE_NAME_TRANSFORM(ihfft)
-TILEWAVE_NAME_TRANSFORM(dct)
-TILEWAVE_NAME_TRANSFORM(idct)
-TILEWAVE_NAME_TRANSFORM(dst)
-TILEWAVE_NAME_TRANSFORM(idst)
+TILEWAVE_FFT_KINDS(TILEWAVE_NAME_TRANSFORM)
 #undef TILEWAVE_NAME_TRANSFORM
 
 }  // namespace fft
