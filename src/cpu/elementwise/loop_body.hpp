@@ -41,6 +41,8 @@ class Cursor {
   }
   template <int Elements>
   TW_INLINE void prefetch() const {
+    // For one line, asking would cost as much as fetching does.
+    if (Elements * size_of(Type) > 64 && lead_ == 0) return;
     // As an integer, since the address may lie beyond the array.
     const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(at_) + lead_;
     for (int line = 0; line < Elements * size_of(Type); line += 64)

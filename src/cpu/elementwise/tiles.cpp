@@ -152,11 +152,11 @@ inline bool TileRunner::aligns() const {
 /// Rows::lead. Past the end of a short row, what comes next is a later row.
 inline int TileRunner::lead_of(const std::byte* data, std::int64_t row_stride, int size) const {
   constexpr std::int64_t distance = 2048;
-  if (is_buffer(data)) return 1;
+  if (is_buffer(data) || (height_ > 1 && row_stride == 0)) return 0;
   const std::int64_t row_bytes = width_ * size;
-  if (height_ == 1 || row_bytes > distance || row_stride == 0) return distance;
+  if (height_ == 1 || row_bytes > distance) return distance;
   const std::int64_t lead = ceil_div(distance, row_bytes) * row_stride;
-  return std::in_range<int>(lead) ? static_cast<int>(lead) : 1;
+  return std::in_range<int>(lead) ? static_cast<int>(lead) : 0;
 }
 
 /// `result` is already at `first_column`.
@@ -178,8 +178,12 @@ inline void TileRunner::call(const Instruction& instruction, int value, std::byt
           program_.sizes_[operand == operands ? value : instruction.arguments[operand - operands - 1]];
       operand->lead = lead_of(operand->data, operand->row_stride, size);
     }
-    operands[0].bypasses_cache =
-        traffic_ == elementwise::Traffic::streamed && is_array(operands[0]) && aligns();
+    if (operands[0].lead == 0) operands[0].lead = 1;  // Or the arguments' would be ignored.
+    // The lines at both ends of a row go through the cache as well, which only a long row makes up for.
+    constexpr std::int64_t shortest_streamed_row = 16 * 1024;
+    operands[0].bypasses_cache = columns * program_.sizes_[value] >= shortest_streamed_row - 64 &&
+                                 traffic_ == elementwise::Traffic::streamed && is_array(operands[0]) &&
+                                 aligns();
   }
   instruction.loop(operands, columns, rows);
 }
