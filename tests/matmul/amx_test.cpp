@@ -50,6 +50,20 @@ TEST(AmxMatmul, DeepSumsAreMoreAccurateThanPlainOnes) {
   EXPECT_LT(arrays.error_over_plain_float32(), 1);
 }
 
+TEST(AmxMatmul, BitsDoNotDependOnTheNumberOfThreads) {
+  const int usual = num_threads();
+  const TrialArrays arrays(dense_trial(DType::bfloat16, 270, 250, 4100), Device::cpu());
+  std::vector<double> results[2];
+  for (const int index : {0, 1}) {
+    set_num_threads(1 + 4 * index);
+    EXPECT_TRUE(multiply_on_amx(arrays));
+    results[index] = arrays.out.read();
+  }
+  set_num_threads(usual);
+  EXPECT_TRUE(results[0] == results[1]);
+  EXPECT_TRUE(arrays.is_right());
+}
+
 TEST(AmxMatmul, TheIdentityChangesNoBit) {
   TrialArrays arrays(dense_trial(DType::float32, 160, 160, 160), Device::cpu());
   arrays.b.fill([](std::int64_t index) { return index % 161 == 0 ? 1 : 0; });

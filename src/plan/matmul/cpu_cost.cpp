@@ -21,7 +21,7 @@ double product_cycles(const Problem& problem, const CpuPlan& plan, const CpuMach
     const double squares = pieces(rows, 32) * pieces(columns, 32);
     const double products = std::min(plan.slices * plan.slices, 6);
     // The unit stands still while a square's sums are stored, the longer if they go straight to memory.
-    const double storing = problem.product_type() == DType::float32 ? 150 : 70;
+    const double storing = problem.product_type() == DType::float32 ? 190 : 70;
     return std::max(20 * tiles, 52 * squares) * products * pieces(depth, 32) +
            slabs * (storing * tiles + 700);
   }
@@ -66,10 +66,13 @@ double reading_cycles(const Problem& problem, const CpuPlan& plan, Role role) {
 double cycles_of(const Problem& problem, const CpuPlan& plan, const CpuMachine& machine) {
   // An epilogue is left out, so that it changes no choice and so no sum.
   const bool is_direct = problem.product_type() == working_float_of(problem.type) && problem[out].is_dense();
-  const double each = product_cycles(problem, plan, machine) +
-                      reading_cycles(problem, plan, a) * pieces(problem.columns(), plan.block_columns) +
-                      reading_cycles(problem, plan, b) +
-                      (is_direct ? 0 : copy_cycles(problem, out, !problem[out].is_dense()));
+  // Turning the sums takes twice as long as turning a factor, since its stores miss the cache.
+  const double each =
+      product_cycles(problem, plan, machine) +
+      reading_cycles(problem, plan, a) * pieces(problem.columns(), plan.block_columns) +
+      reading_cycles(problem, plan, b) +
+      (is_direct ? 0
+                 : copy_cycles(problem, out, !problem[out].is_dense()) * (problem[out].is_dense() ? 1 : 2));
   return each * problem.matrices();
 }
 

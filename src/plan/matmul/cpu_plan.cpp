@@ -77,7 +77,7 @@ class Planner {
   /// A block of b, of up to so many elements, stays in the cache, and bands of a pass it.
   void keep_b(Int elements, Int rows) {
     plan_.block_columns = plan_.step_columns =
-        even_piece(columns_, std::min<Int>(elements / plan_.step_depth, 4096), machine_.tile_columns);
+        even_piece(columns_, std::min<Int>(elements / plan_.step_depth, 1024), machine_.tile_columns);
     plan_.step_rows = std::min(rows_, rows);
     // More buffered rows would copy b less often, and leave the cache.
     const Int buffered = std::max<Int>(cache_ / 2 / plan_.step_columns, 576);
@@ -177,19 +177,20 @@ class Planner {
     if (keeps_a) {
       keep_a(runs_along ? std::max<Int>(lines, 64) : 512 / std::min(plan_.slices, 2));
     } else {
-      keep_b(std::min(machine_.l2_bytes / 4 / plan_.slices, 1024 * plan_.step_depth),
-             runs_along || columns_ <= 128 ? lines : 128);
+      keep_b(machine_.l2_bytes / 4 / plan_.slices, runs_along || columns_ <= 128 ? lines : 128);
     }
   }
 
   /// A small result gives threads too little to share, and a stream is fastest along whole rows.
   void split_depth() {
-    if (problem_.matrices() > 8 ||
-        1.0 * problem_.matrices() * rows_ * columns_ > (plan_.is_dots() ? 1024 : 256 * 256))
-      return;
-    // Joining the sums is to take a small part of the time of making them.
-    const double least_depth = rows_ <= 12 && !plan_.is_dots() ? 64 : 512;
-    const double most = std::min((plan_.cycles + plan_.bytes / 16) / 16384, depth_ / least_depth);
+    // Slicing pays only in large blocks, so AMX shares the depth of larger results too.
+    const double results = 1.0 * problem_.matrices() * rows_ * columns_;
+    const bool is_small_result = results <= (plan_.is_dots() ? 1024 : 256 * 256);
+    if (problem_.matrices() > 8 || (!is_small_result && plan_.slices == 0)) return;
+    // Joining the sums is to take a small part of the time of making them, and a few MB.
+    const double least_depth = !is_small_result ? 2048 : rows_ <= 12 && !plan_.is_dots() ? 64 : 512;
+    const double most =
+        std::min({(plan_.cycles + plan_.bytes / 16) / 16384, depth_ / least_depth, 0x1.8p20 / results});
     plan_.splits = Int{1} << std::ilogb(std::clamp(most, 1.0, 16.0));
   }
 
@@ -208,12 +209,13 @@ class Planner {
     // Intel's prefetchers keep up with long runs from the L3 cache, but not from memory.
     const bool is_eager = !machine_.streams_unaided || plan_.bytes > (16 << 20);
     // A step uses each element of an array so many times. Too few leave nothing to hide the fetches behind.
-    const auto pays = [&](Role role, Int lines, Int length, Int uses, bool is_copied) {
+    const auto pays = [&](Role role, Int lines, Int length, Int uses, bool stalls) {
       const Lines& whole = problem_[role];
       const Int run = (whole.runs_along_lines() ? length : lines) * size_of(whole.type);
       if (run < std::min<Int>(2048, std::abs(whole.as_stored().line_stride))) return true;
-      // Kernels that read in place overlap with the hardware's fetches, but a copy does not.
-      return uses >= (plan_.slices > 0 ? 128 / plan_.slices : is_eager || is_copied ? 7 : 96);
+      // Kernels that read in place overlap with the hardware's fetches, but a copy does not, nor do stores
+      // to rows that lie apart.
+      return uses >= (plan_.slices > 0 ? 128 / plan_.slices : is_eager || stalls ? 7 : 96);
     };
     const Int rows = plan_.step_rows;
     const Int columns = plan_.step_columns;
@@ -223,7 +225,8 @@ class Planner {
     // little.
     plan_.prefetches_b = pays(b, columns, depth, rows, plan_.b_form != CpuForm::in_place) &&
                          depth * columns <= cache_ / 2 && 4 * rows >= plan_.block_rows;
-    plan_.prefetches_out = plan_.splits == 1 && plan_.slices == 0 && pays(out, rows, columns, depth, false);
+    plan_.prefetches_out =
+        plan_.splits == 1 && plan_.slices == 0 && pays(out, rows, columns, depth, problem_.matrices() == 1);
   }
 
   const Problem& problem_;
