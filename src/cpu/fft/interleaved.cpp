@@ -47,7 +47,7 @@ template <class T>
 class Interleaved final : public FftExecutor {
  public:
   Interleaved(const FftProblem& problem, const CpuFftPlan& plan, const Kernels<T>& kernels)
-      : slices_({&problem, 1}, rows_in_slice(problem, plan.transform.radices.size() <= 1)),
+      : slices_({&problem, 1}, rows_in_slice(problem, plan.transform.radices.size() <= 1), false),
         scale_(static_cast<T>(problem.scale)),
         slice_bytes_(slices_.items(0) * bytes_of_row(problem)),
         description_(

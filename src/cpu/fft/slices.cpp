@@ -45,8 +45,8 @@ std::byte* slice_scratch(int passes, std::size_t bytes) {
 
 }  // namespace
 
-Slices::Slices(std::span<const FftProblem> passes, std::int64_t most_items)
-    : passes_(static_cast<int>(passes.size())) {
+Slices::Slices(std::span<const FftProblem> passes, std::int64_t most_items, bool has_threads)
+    : passes_(static_cast<int>(passes.size())), has_threads_(has_threads) {
   for (const BatchAxis& axis : passes[0].batch) {
     const std::int64_t room = std::clamp<std::int64_t>(most_items / items_[0], 1, axis.extent);
     if (!outer_.empty()) {
@@ -89,7 +89,7 @@ void Slices::run_all(const std::byte* in, std::byte* out, const Context& context
     return run_range(0, count_,
                      Workspace(scratch_bytes, Device::cpu(), context, retaining_allocator()).data(), context);
   }
-  if (slice_bytes_ >= shared_slice_bytes && count_ < num_threads())
+  if (has_threads_ && slice_bytes_ >= shared_slice_bytes && count_ < num_threads())
     return run_range(0, count_, slice_scratch(passes_, scratch_bytes), context);
   // The caller's allocator need not be safe to use from other threads.
   parallel_for(count_, grain_for(slice_bytes_, count_), [&](std::int64_t begin, std::int64_t end) {

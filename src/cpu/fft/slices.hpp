@@ -23,8 +23,8 @@ struct Slice {
 class Slices {
  public:
   /// An item is a row of one pass, or a plane of two, and the batch is the first's. A slice has at most
-  /// `most_items`, but at least one.
-  Slices(std::span<const FftProblem> passes, std::int64_t most_items);
+  /// `most_items`, but at least one. Work that `has_threads` of its own can share one slice among them.
+  Slices(std::span<const FftProblem> passes, std::int64_t most_items, bool has_threads = true);
 
   std::int64_t count() const { return count_; }
   /// Whether the passes over a slice are to fetch the next one.
@@ -63,6 +63,7 @@ class Slices {
   std::int64_t count_ = 1;
   std::int64_t slice_bytes_;
   int passes_;
+  bool has_threads_;
   Lookahead
       footprint_;  ///< Of a slice, in the input and the output. Empty unless it is worth fetching ahead.
 };

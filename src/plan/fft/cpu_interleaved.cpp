@@ -26,6 +26,8 @@ constexpr std::int64_t large_panel_bytes = 256 << 10;
 constexpr std::int64_t longest_row_bytes = 32 << 10;
 constexpr std::int64_t longest_panel_bytes = 4 << 20;
 constexpr std::int64_t longest_real_column = 8192;
+/// So many real columns fill the vectors of separate parts, whose panels are smaller.
+constexpr std::int64_t many_columns = 32;
 /// The error of the defining sums, and their matrix, grow too large after this.
 constexpr std::int64_t longest_summed_row = 75;
 
@@ -124,7 +126,8 @@ class Search {
     const bool is_wide = !problem_.is_real() && run_ >= 4 * side_ && length_ > 64;
     const bool is_large = length_ * vector_bytes() > large_panel_bytes;
     // Two long columns are quicker to copy out, and real ones would need a second panel.
-    if ((is_large && run_ <= 2) || (problem_.is_real() && length_ > longest_real_column)) return impossible;
+    const std::int64_t longest_real = run_ < many_columns ? longest_real_column : longest_real_column / 8;
+    if ((is_large && run_ <= 2) || (problem_.is_real() && length_ > longest_real)) return impossible;
     const double per_point =
         packing_cost() + (is_wide || is_large ? band_cache_cost * static_cast<double>(radices_.size()) : 0);
     return (stages_cost(length_, 0) + per_point * static_cast<double>(length_)) * run_vectors() +
