@@ -2,9 +2,14 @@
 
 #include <dlfcn.h>
 
+#include <string>
+
 namespace tilewave::python {
 
 std::optional<TorchFlags> TorchFlags::find(nb::handle torch, nb::handle tensor) {
+  // A symbol's name does not say what it returns, so only versions that the tests have run on are trusted.
+  const std::string version = str_of(torch.attr("__version__"));
+  if (!version.starts_with("2.11.") && !version.starts_with("2.16.")) return std::nullopt;
   const nb::object address = nb::getattr(tensor, "_cdata", nb::none());
   if (!PyLong_Check(address.ptr()) || PyLong_AsVoidPtr(address.ptr()) != *payload_of(tensor))
     return std::nullopt;

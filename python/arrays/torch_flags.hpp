@@ -12,7 +12,7 @@ namespace tilewave::python {
 /// Calls functions that PyTorch's libraries export. Each tensor must be exactly a torch.Tensor.
 class TorchFlags {
  public:
-  /// None if this PyTorch lacks one of the functions, or lays `tensor` out in another way.
+  /// None if this PyTorch is untested, lacks one of the functions, or lays `tensor` out in another way.
   static std::optional<TorchFlags> find(nb::handle torch, nb::handle tensor);
 
   bool requires_grad(nb::handle tensor) const { return requires_grad_(*payload_of(tensor)); }
