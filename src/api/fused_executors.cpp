@@ -21,7 +21,8 @@ class Map final : public Executor {
  public:
   Map(const MapProblem& map, Device device) {
     const std::vector<elementwise::Operand> operands(map.operands.begin(), map.operands.end());
-    const elementwise::Problem problem = make_problem(map.expression, operands, map.result);
+    elementwise::Problem problem = make_problem(map.expression, operands, map.result);
+    problem.serves_any_size = true;
     starts_ = problem.starts;
     executor_ = device.is_cpu() ? cpu::make_elementwise_executor(problem)
                                 : cuda::make_elementwise_executor(problem, device.index);

@@ -178,14 +178,17 @@ def test_new_batch_sizes_and_numbers_compile_nothing(run_python):
         def function(x, h, gain):
             return abs(tw.fft.ifft(tw.fft.fft(x * gain) * h)) + 1 / gain
 
+        chain = tw.fuse(lambda x, gain: x * gain + x)
         h = tw.asarray(np.ones(64, np.complex64), "cuda")
         for batch, gain in [(5, 0.5), (6, 0.5), (5, 2.0), (33, 7), (1000, 0.25), (2, 3.0), (1, 1.0)]:
             x = tw.asarray(np.ones((batch, 64), np.float32), "cuda")
             assert np.allclose(function(x, h, gain).numpy(), gain + 1 / gain)
+            wide = tw.asarray(np.ones((batch, 256), np.float32), "cuda")
+            assert np.allclose(chain(wide, gain).numpy(), gain + 1)
             print("called", flush=True)
         """,
         TILEWAVE_LOG="1",
     )
     first, *later = log.split("called")
-    assert first.count(" for sm_") == 1
+    assert first.count(" for sm_") == 2
     assert " for sm_" not in "".join(later)

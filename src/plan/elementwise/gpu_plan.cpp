@@ -26,6 +26,7 @@ constexpr int64_t most_tiny_elements = 512;
 constexpr int64_t most_small_elements = 8192;
 
 Scale scale_of(const Problem& problem, const GpuDescription& gpu) {
+  if (problem.serves_any_size) return Scale::large;
   int64_t elements = 1;
   for (const auto& axis : problem.axes) elements *= axis.extent;
   if (elements <= most_tiny_elements * gpu.multiprocessors) return Scale::tiny;

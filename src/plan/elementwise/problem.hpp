@@ -28,6 +28,8 @@ struct Problem {
   PerOperand<std::int64_t> starts{};
   /// A number is one value in host memory, whatever the device.
   PerOperand<bool> is_number{};
+  /// A GPU then takes the kernel for large arrays, so that another batch size compiles nothing.
+  bool serves_any_size = false;
 
   int operand_count() const { return expression.input_count() + 1; }
   DType type_of(int operand) const {

@@ -220,9 +220,13 @@ FftJob planned(FftJob job, const GpuDescription& gpu) {
 
 }  // namespace
 
-FftJob plan_gpu_fft(const FftProblem& problem, const GpuDescription& gpu, const FftFusion& fusion) {
-  return planned(
-      {problem, {}, fusion, planned_rows_of(problem.rows(), complex_shape_of(problem).length, gpu)}, gpu);
+FftJob plan_gpu_fft(const FftProblem& problem, const GpuDescription& gpu) {
+  return planned({problem, {}, {}, planned_rows_of(problem.rows(), complex_shape_of(problem).length, gpu)},
+                 gpu);
+}
+
+FftJob plan_fused_gpu_fft(const FftProblem& problem, const GpuDescription& gpu, const FftFusion& fusion) {
+  return planned({problem, {}, fusion}, gpu);
 }
 
 std::optional<GpuSchedule> plan_gpu_plane(const PlaneProblem& plane, const GpuDescription& gpu) {

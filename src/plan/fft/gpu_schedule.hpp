@@ -35,8 +35,8 @@ struct FftJob {
   FftProblem problem;
   FftPlan plan;
   FftFusion fusion;
-  std::int64_t planned_rows =
-      0;  ///< The batch that its kernels are shaped for, or 0 for one that fills the GPU.
+  /// The batch that its kernels are shaped for, or 0 for one that fills the GPU.
+  std::int64_t planned_rows = 0;
 
   /// The transform that gives the result.
   const FftProblem& last() const { return fusion.round_trip ? fusion.round_trip->inverse : problem; }

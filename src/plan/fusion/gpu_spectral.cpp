@@ -53,7 +53,7 @@ GpuSchedule schedule_spectral(const SpectralProblem& problem, const GpuDescripti
     fusion.round_trip = {but_one_access(cost_of(round_trip->middle, last_type, last_type, 1)), inverse,
                          problem.first_kept + problem.kept};
   }
-  return schedule_fft(plan_gpu_fft(transform, gpu, fusion), gpu);
+  return schedule_fft(plan_fused_gpu_fft(transform, gpu, fusion), gpu);
 }
 
 }  // namespace tilewave::fusion
