@@ -7,6 +7,7 @@
 #endif
 
 #include "cpu/fft/kernels/points.hpp"
+#include "math/butterfly.hpp"
 #include "math/integers.hpp"
 #include "math/roots.hpp"
 
@@ -94,6 +95,7 @@ TW_INLINE void interleaved_power_of_two(V (&x)[N]) {
   });
 }
 
+/// Rounds as butterfly::small_prime does, since SciPy's tests expect the same short transform of any layout.
 template <bool Inverse, int P, class V>
 TW_INLINE void interleaved_prime(V (&x)[P]) {
   constexpr int half = P / 2;
@@ -107,18 +109,20 @@ TW_INLINE void interleaved_prime(V (&x)[P]) {
     x[0] = x[0] + sums[j];
   }
   unroll<half + 1, 1>([&]<int K>() TW_LAMBDA {
-    // The first sine is factored out, which saves its multiplication.
-    constexpr Root lead = directed_root<Inverse>(K, P);
-    V even = mul_add(sums[1], V(lead.re), first);
-    V odd = differences[1];
-    unroll<half + 1, 2>([&]<int J>() TW_LAMBDA {
-      constexpr Root root = directed_root<Inverse>(J * K % P, P);
-      constexpr Precise ratio = root.im / directed_root<Inverse>(K, P).im;
-      even = mul_add(sums[J], V(root.re), even);
-      odd = mul_add(differences[J], V(ratio), odd);
+    constexpr butterfly::PrimeConstants<P> constants;
+    constexpr int unit = static_cast<int>(constants.steepest * power_mod(K, P - 2, P) % P);
+    constexpr int lead = unit > half ? P - unit : unit;
+    constexpr int k = unit > half ? P - K : K;
+    V even = first;
+    V odd = differences[lead];
+    unroll<half + 1, 1>([&]<int J>() TW_LAMBDA {
+      constexpr butterfly::PrimeConstants<P> known;
+      even = mul_add(sums[J], V(known.cosine[J * K % P]), even);
+      if constexpr (J != lead) odd = mul_add(differences[J], V(known.sine[J * k % P]), odd);
     });
-    x[K] = mul_add(odd, alternating<V>(-lead.im), even);
-    x[P - K] = neg_mul_add(odd, alternating<V>(-lead.im), even);
+    const V scale = alternating<V>(Inverse ? constants.scale : -constants.scale);
+    x[k] = mul_add(odd, scale, even);
+    x[P - k] = neg_mul_add(odd, scale, even);
   });
 }
 
