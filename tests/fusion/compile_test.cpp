@@ -60,6 +60,25 @@ TEST_P(FusedKernels, SignalFunctionsAreClean) {
   expect_clean(signal::fftconvolve(x, input(DType::float32, {1, 127})));
 }
 
+TEST(LongRoundTrips, HaveAPlanOfTheirOwnLength) {
+  for (const GpuDescription& gpu : {h100, consumer_gpu}) {
+    for (const DType type : {DType::float32, DType::float64}) {
+      for (std::int64_t least = 10'000; least < fft::max_length / 2; least = least * 9 / 5) {
+        const std::int64_t n = 2 * fft::next_fast_len(least);
+        Graph graph;
+        const Value bins = fft::rfft(graph.input(Layout::contiguous(type, {n}, Device::cuda())));
+        const Value result = fft::irfft(bins * 2);
+        const fusion::Stage stage = fusion::schedule_of(*result.nodes(), std::array{result.index()},
+                                                        std::array{result_layout(result)})
+                                        .stages.back();
+        const auto& problem = std::get<fusion::SpectralProblem>(stage.problem);
+        ASSERT_TRUE(problem.round_trip) << n;
+        EXPECT_EQ(fusion::schedule_spectral(problem, gpu).jobs[0].plan.length, n / 2);
+      }
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(For, FusedKernels, testing::Values(a100, h100),
                          [](const auto& test) { return "sm_" + std::to_string(test.param.architecture); });
 

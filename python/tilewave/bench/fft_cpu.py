@@ -104,7 +104,8 @@ def _contest(problem: Problem, from_python: bool) -> Contest:
         scipy_call = functools.partial(getattr(scipy.fft, problem.kind), workers=problem.threads, **options)
     if from_python:
         tw.set_num_threads(problem.threads)
-        call = functools.partial(getattr(tw.fft, problem.kind), x, out=out, **options)
+        name = f"{problem.kind}n" if problem.outer else problem.kind
+        call = functools.partial(getattr(tw.fft, name), x, out=out, **options)
         contenders = [Contender("tilewave", cpu.timer(call), functools.partial(error_of, call))]
     ours, *peers = *contenders, Contender("SciPy", cpu.timer(functools.partial(scipy_call, x)))
     return Contest(ours, peers, tolerance=6e-7 if problem.bits == 32 else 2e-15, threads=problem.threads)

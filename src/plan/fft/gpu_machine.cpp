@@ -9,6 +9,7 @@
 #include "math/integers.hpp"
 #include "plan/fft/gpu_cost.hpp"
 #include "plan/fft/gpu_shape.hpp"
+#include "tilewave/error.hpp"
 
 namespace tilewave {
 namespace {
@@ -159,6 +160,8 @@ class GpuMachine final : public FftMachine {
     const bool is_callers = role == FftRole::whole
                                 ? plan.length == shape.length
                                 : role == FftRole::convolution && plan.length >= shape.length;
+    // The last of several passes holds each line of a real signal beside its mirror image.
+    if (work.paired && !is_callers && 2 * plan.length > longest_block(role)) return;
     if (is_hopeless(work, role, !is_callers ? 1.05 : rows_ > 0 ? 1.55 : 1.2)) return;
     if (is_callers) return choose_order(plan.radices, plan.cost, [&] { return cycles_of(plan, role); });
     plan.cost = best_shape({&work, 1}, gpu_, ceil_div(rows_ * shape.length, plan.length)).cycles;
@@ -215,6 +218,10 @@ FftJob planned(FftJob job, const GpuDescription& gpu) {
     return std::make_shared<FftPlan>(fusion.round_trip ? plan_round_trip(shape.length, machine)
                                                        : plan_fft(shape, machine));
   });
+  if (job.plan.cost == impossible) {
+    throw Error(ErrorKind::value,
+                text("tilewave: no kernel of this GPU fits a transform of ", rows.length, " points"));
+  }
   return job;
 }
 
