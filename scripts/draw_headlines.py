@@ -30,7 +30,7 @@ HEADLINES = [
     ("CPU matmul, large", "OpenBLAS, MKL", "CPU", "Large, float32"),
     ("CPU attention, prefill", "PyTorch", "Attention and fusion on a CPU", "Prefill"),
 ]
-CAPTION = "NVIDIA H100, and one core of an Intel Xeon with AVX-512. Each bar is a geometric mean."
+CAPTION = "NVIDIA H100, and one core of an Intel Xeon with AMX. Each bar is a geometric mean."
 
 
 def speed_in(page: str, heading: str, row: str) -> float:
