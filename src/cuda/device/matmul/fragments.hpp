@@ -52,7 +52,7 @@ class SliceSums {
     const unsigned own = threadIdx.x * count % reach;
     typename Epilogue::template Finisher<C, Runs{count}> finisher;
     finisher.aim(arguments, work, work.row, work.column, rows, columns);
-    constexpr int unrolled = slices == 1 && count < 8 ? 2 : 1;
+    [[maybe_unused]] constexpr int unrolled = slices == 1 && count < 8 ? 2 : 1;
     TW_TILE_UNROLL_BY(unrolled)
     for (int row = own / columns; row < finisher.patch.rows; row += ceil_div(reach, columns)) {
       TW_UNROLL
