@@ -19,8 +19,12 @@ NOT_WORTH_SANITIZING := *AreClean*:*HasNoSpills*:KernelCompilation*:TileMismatch
 NOT_WORTH_SANITIZING := $(NOT_WORTH_SANITIZING):*EveryLengthTo4096:*AtTheLongestLengths*
 ONLY_ON_THE_WIDEST := *FftHuge*:*FftLengths.Long*:OutOfHostMemory*:*Limits*
 
+# GCC 12's run-time library takes a loaded library's thread-local block for an older glibc's if it lies 16 bytes into a
+# page. It then reads the block's bounds from unrelated memory and crashes. Leaks are found all the same without this hook.
+SANITIZER_OPTIONS := allocator_may_return_null=1 intercept_tls_get_addr=0
+
 # The suites that the narrower runs leave out either use no SIMD or try every instruction set by themselves.
-test-sanitizers: export ASAN_OPTIONS := allocator_may_return_null=1
+test-sanitizers: export ASAN_OPTIONS := $(SANITIZER_OPTIONS)
 test-sanitizers: export UBSAN_OPTIONS := print_stacktrace=1
 test-sanitizers: export GTEST_FILTER := -$(NOT_WORTH_SANITIZING)
 test-sanitizers:
@@ -35,7 +39,7 @@ test-sanitizers:
 	done
 
 # ThreadSanitizer allows no thread in a forked child.
-test-threads: export TSAN_OPTIONS := halt_on_error=1 allocator_may_return_null=1
+test-threads: export TSAN_OPTIONS := $(SANITIZER_OPTIONS) halt_on_error=1
 test-threads:
 	$(call install,$(DEVELOPMENT_PACKAGES))
 	$(call configure_sanitized,build/threads,-fsanitize=thread) -DTILEWAVE_SIMD_TARGETS='HWY_AVX2|HWY_NEON'
