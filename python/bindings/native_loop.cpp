@@ -20,10 +20,10 @@ using Execute = void (*)(void* plan, void* in, void* out);
 #pragma GCC visibility push(default)
 extern "C" {
 
-double seconds_per_call(Execute execute, void* plan, void* in, void* out, std::int64_t count) {
+double seconds_of_calls(Execute execute, void* plan, void* in, void* out, std::int64_t count) {
   const auto start = std::chrono::steady_clock::now();
   for (std::int64_t call = 0; call < count; ++call) execute(plan, in, out);
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / count;
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 /// An unnormalised transform along all but the first and the last axis of a dense array, or null.

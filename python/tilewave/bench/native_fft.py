@@ -62,7 +62,7 @@ def _array(kind: Any, values: Sequence[int]) -> Any:
 def loop_library() -> ctypes.CDLL:
     """bindings/native_loop.cpp is part of the Python extension."""
     library = ctypes.CDLL(_core.__file__)
-    library.seconds_per_call.restype = c_double
+    library.seconds_of_calls.restype = c_double
     library.bench_plan.restype = c_void_p
     return library
 
@@ -76,14 +76,15 @@ class NativePlan:
         if not handle:
             raise RuntimeError(f"no plan could be made for {execute.__name__}")
         self._arrays = (x, out)
-        self._arguments = (execute, handle, c_void_p(x.ctypes.data), c_void_p(out.ctypes.data))
-        self._count = 1
+        arguments = (execute, handle, c_void_p(x.ctypes.data), c_void_p(out.ctypes.data))
+        self._timer = cpu.loop_timer(
+            lambda count: loop_library().seconds_of_calls(*arguments, c_int64(count))
+        )
         weakref.finalize(self, destroy, handle)
 
     def sample(self) -> float:
-        seconds: float = loop_library().seconds_per_call(*self._arguments, c_int64(self._count))
-        self._count = max(1, int(cpu.SAMPLE_SECONDS / seconds))
-        return seconds
+        """A method, so that whoever holds it keeps the plan alive."""
+        return self._timer()
 
 
 def tilewave_plan(problem: Problem, x: Any, out: Any) -> NativePlan:

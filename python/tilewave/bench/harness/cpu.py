@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import math
 import re
 import time
 import timeit
@@ -16,20 +17,27 @@ from tilewave.bench.harness import Timer
 # Long enough to drown the clock's own cost, short enough that few samples meet an interruption.
 SAMPLE_SECONDS = 2e-3
 LONGEST_SPIN_SECONDS = 0.3
+# A longer call hardly depends on what the caches held before it.
+LONGEST_WARMED_SECONDS = 20e-3
 
 
-def timer(call: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> Timer:
-    """Times `call` in a loop whose length follows from the sample before."""
-    loop = timeit.Timer(call, timer=clock)
-    count = 1
+def loop_timer(loop: Callable[[int], float]) -> Timer:
+    """`loop(count)` gives the seconds of so many calls. The count follows from the sample before."""
+    seconds = math.inf
 
     def sample() -> float:
-        nonlocal count
-        seconds = loop.timeit(count) / count
-        count = max(1, int(SAMPLE_SECONDS / max(seconds, 1e-8)))
+        nonlocal seconds
+        if seconds < LONGEST_WARMED_SECONDS:
+            loop(1)  # Or it would matter which contender ran last, and whose arrays it left in the cache.
+        count = max(1, int(SAMPLE_SECONDS / max(seconds, 1e-9)))
+        seconds = loop(count) / count
         return seconds
 
     return sample
+
+
+def timer(call: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> Timer:
+    return loop_timer(timeit.Timer(call, timer=clock).timeit)
 
 
 def _running_threads() -> int:
