@@ -4,15 +4,15 @@
 #include <cmath>
 #include <limits>
 
-#include "cpu/convert.hpp"
+#include "cpu/transfer.hpp"
 #include "plan/elementwise/promotion.hpp"
 
 namespace tilewave::elementwise {
 
 inline detail::Number number_as(const Scalar& scalar, DType type) {
   detail::Number number{};
-  const cpu::Converter convert(scalar.held(), type);
-  convert(static_cast<const std::byte*>(scalar.data()), size_of(scalar.held()), number.data(), 1);
+  const cpu::Transfer convert(scalar.held(), type);
+  convert.read(static_cast<const std::byte*>(scalar.data()), size_of(scalar.held()), number.data(), 1);
   return number;
 }
 

@@ -1,6 +1,6 @@
 #include "tilewave/system.hpp"
 
-#include "cpu/simd/instruction_set.hpp"
+#include "cpu/processor.hpp"
 #include "cuda/runtime/device.hpp"
 #include "cuda/runtime/nvrtc.hpp"
 

@@ -173,6 +173,17 @@ TEST(Layouts, LargeOnesAreRightOnSeveralThreads) {
   set_num_threads(before);
 }
 
+TEST(Layouts, PlainLoopsOverManyTilesAreRight) {
+  using enum DType;
+  // clang-format off
+  check_on_cpu({
+      {std::nullopt,        {70'001}, {float16, "a", 2}, {{float64, "a"}}},
+      {std::nullopt,        {70'001}, {uint8, "a", 1},   {{int64, "a"}}},
+      {Operation::subtract, {70'001}, {float32, "a", 4}, {{float32, ""}, {float32, "a"}}},
+  });
+  // clang-format on
+}
+
 TEST(Layouts, OnesThatBypassTheCacheAreRight) {
   using enum DType;
   const ThreadLimit one_thread(1);

@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
+#include "cpu/processor.hpp"
+
 namespace tilewave::test {
 
 /// Only what `check` looks up or plans anew sees the change of target.
@@ -13,6 +15,11 @@ void on_every_target(const Check& check) {
     SCOPED_TRACE(hwy::TargetName(target));
     hwy::SetSupportedTargetsForTest(target);
     check();
+    if (target != HWY_AVX3) continue;
+    SCOPED_TRACE("as the other maker's");
+    cpu::is_intel = !cpu::is_intel;
+    check();
+    cpu::is_intel = !cpu::is_intel;
   }
   hwy::SetSupportedTargetsForTest(0);
 }

@@ -180,7 +180,9 @@ void check_square_roots() {
   }
   std::vector<T> roots(x.size());
   on_every_target([&] {
-    tilewave::sqrt(view(x.data(), {std::ssize(x)}), view(roots.data(), {std::ssize(x)}));
+    const Layout layout = Layout::contiguous(dtype_of<T>(), {std::ssize(x)});
+    const void* inputs[] = {x.data()};
+    plan_of(sqrt, {layout}, layout)(inputs, roots.data());
     for (std::size_t i = 0; i < x.size(); ++i) {
       ASSERT_EQ(roots[i], std::sqrt(x[i])) << x[i];
       ASSERT_EQ(std::signbit(roots[i]), std::signbit(x[i]));

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/layout.hpp"
-#include "cpu/convert.hpp"
+#include "cpu/transfer.hpp"
 #include "tilewave/buffer.hpp"
 
 namespace tilewave::test {
@@ -41,8 +41,8 @@ class GappedArray {
     std::vector<double> values(count);
     for (std::int64_t i = 0; i < count; ++i) values[i] = value(i);
     std::vector<std::byte> elements(count * size);
-    cpu::Converter(DType::float64, view_.dtype)(reinterpret_cast<const std::byte*>(values.data()), 8,
-                                                elements.data(), count);
+    cpu::Transfer(DType::float64, view_.dtype)
+        .read(reinterpret_cast<const std::byte*>(values.data()), 8, elements.data(), count);
     std::vector<std::byte> bytes(buffer_.size(), gap);
     for (std::int64_t i = 0; i < count; ++i) std::memcpy(&bytes[offsets_[i]], &elements[i * size], size);
     copy_bytes(buffer_.data(), view_.device, bytes.data(), Device::cpu(), bytes.size());
@@ -59,7 +59,7 @@ class GappedArray {
     for (const std::int64_t offset : offsets_) std::fill_n(&bytes[offset], size, gap);
     EXPECT_EQ(std::ranges::count(bytes, gap), std::ssize(bytes)) << "bytes between the elements were written";
     std::vector<double> values(count);
-    cpu::Converter(view_.dtype, DType::float64)(elements.data(), size, values.data(), count);
+    cpu::Transfer(view_.dtype, DType::float64).read(elements.data(), size, values.data(), count);
     return values;
   }
 

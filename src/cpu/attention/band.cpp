@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "cpu/attention/panel.hpp"
-#include "cpu/convert.hpp"
+#include "cpu/transfer.hpp"
 #include "math/integers.hpp"
 
 namespace tilewave::cpu::attention {
@@ -146,13 +146,13 @@ void Band::merge(Sums sums, Sums other) const {
 
 /// Also gives the factors that turn the sums into results.
 void Band::add_sinks(const attention_plan::Table& table, Sums sums, float* factors) const {
-  const Converter widen(table.type, DType::float32);
+  const Transfer widen(table.type, DType::float32);
   const auto* first = static_cast<const std::byte*>(job_.addresses.sinks);
   const std::int64_t group = job_.problem.group();
   float sinks[most_band_panels * most_panel_rows];
   for (std::int64_t row = 0; row < rows_.size(); ++row) {
     if (row < group)
-      widen(first + head_.query_head(rows_.begin + row) * table.strides.head, 0, sinks + row, 1);
+      widen.read(first + head_.query_head(rows_.begin + row) * table.strides.head, 0, sinks + row, 1);
     const auto [own, sink] = rebase(sums.maxima[row], sinks[row % group]);
     sums.totals[row] = sums.totals[row] * own + sink;
     factors[row] = own / sums.totals[row];

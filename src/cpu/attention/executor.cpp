@@ -9,6 +9,7 @@
 #include "core/parallel.hpp"
 #include "core/workspace.hpp"
 #include "cpu/attention/band.hpp"
+#include "cpu/processor.hpp"
 #include "math/integers.hpp"
 
 namespace tilewave::cpu {
@@ -139,7 +140,7 @@ class CpuExecutor final : public Executor {
  private:
   CpuPlan plan_for(const Problem& problem) const {
     return choose_cpu_plan(problem, {tools_.kernels.lanes, tools_.products.tile_columns, num_threads(),
-                                     matmul::streams_unaided(), tools_.multiply_slices != nullptr});
+                                     is_intel, tools_.multiply_slices != nullptr});
   }
 
   Tools tools_;

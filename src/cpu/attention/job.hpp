@@ -7,13 +7,10 @@
 #include "cpu/attention/kernels.hpp"
 #include "cpu/matmul/amx.hpp"
 #include "cpu/matmul/microkernels.hpp"
-#include "cpu/matmul/transfer.hpp"
+#include "cpu/transfer.hpp"
 #include "plan/attention/cpu_plan.hpp"
 
 namespace tilewave::cpu::attention {
-
-using matmul::strided;
-using matmul::Transfer;
 
 /// Floats between the lines of a panel that has a row in each lane. An odd number of cache lines spreads them
 /// over all the sets of a cache.

@@ -66,10 +66,10 @@ void Panel::read_rows(const Transfer& read, const void* array, const Strides& st
     source = source.from(columns.begin, 0);
     if (takes_dots_ || !run.contains(rows_))
       return read(dense.from(0, run.begin - rows_.begin), source, width, run.size());
-    read(turned, matmul::transposed(source), run.size(), width);
+    read(turned, transposed(source), run.size(), width);
     is_done = true;
   });
-  if (!is_done) job_.tools.move_floats(turned, matmul::transposed(dense), rows_.size(), width);
+  if (!is_done) job_.tools.move_floats(turned, transposed(dense), rows_.size(), width);
 }
 
 Interval Panel::survey(Interval block) {

@@ -15,8 +15,7 @@ struct SlicedBlock {
       of_keys = slicer.cut_a(scratch.key_slices, rows, problem.key_dim, keys.size());
     });
     head.for_each_page(job.addresses.v, problem.v, keys, [&](Strided rows, Interval /*run*/) {
-      of_values =
-          slicer.cut_b(scratch.value_slices, matmul::transposed(rows), keys.size(), problem.value_dim);
+      of_values = slicer.cut_b(scratch.value_slices, transposed(rows), keys.size(), problem.value_dim);
     });
   }
 

@@ -25,7 +25,7 @@ constexpr cpu::Loop cast_loop() {
     return cast_loop<unsigned_of_size(size_of(To)), unsigned_of_size(size_of(To))>();
   } else {
     constexpr int widest = std::max(working_size(To), working_size(From));
-    return loop<CastStep<To, From>, lanes_of_size(widest), To, From>;
+    return loop<CastStep<To, From>, lanes_of_size(widest), To, From>();
   }
 }
 

@@ -7,6 +7,7 @@
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "cpu/elementwise/tiles.hpp"
+#include "cpu/processor.hpp"
 #include "tilewave/device.hpp"
 
 namespace tilewave::cpu {
@@ -20,10 +21,11 @@ class Executor final : public elementwise::Executor {
       : program_(problem.expression, problem.is_number), plan_(plan_for_cpu(problem, program_.memory())) {}
 
   void run(Addresses data, void* /*stream*/) const override {
-    const elementwise::Traffic traffic = plan_.traffic(plan_.tiles > plan_.grain ? num_threads() : 1);
+    const elementwise::Traffic traffic =
+        plan_.traffic(plan_.tiles > plan_.grain ? num_threads() : 1, is_intel);
     parallel_for(plan_.tiles, plan_.grain, [&](std::int64_t begin, std::int64_t end) {
       run_tiles(data, traffic, begin, end);
-      if (traffic == elementwise::Traffic::streamed) hwy::FlushStream();
+      if (traffic.streams) hwy::FlushStream();
     });
   }
 
@@ -50,6 +52,12 @@ class Executor final : public elementwise::Executor {
     };
     for (std::int64_t rest = begin, axis = 0; rest > 0; rest /= grid[axis++].extent) {
       move_to(axis, rest % grid[axis].extent);
+    }
+
+    if (plan_.is_plain_loop && end - begin > 1) {
+      // A result in place takes the buffer for a ragged end, which is therefore left to the last tile.
+      runner.run((end - 1 - begin) * columns.length, 1);
+      move_to(0, begin = end - 1);
     }
 
     const auto length_of = [&](const elementwise::TileSide& side) {

@@ -9,8 +9,7 @@
 
 namespace tilewave::cpu {
 
-/// The most elements that a loop takes at once, on any target. That is for bytes: a loop's pack never has
-/// more bytes than this of its narrowest type.
+/// The most elements that a loop takes at once, on any target.
 inline constexpr std::int64_t widest_pack = 64;
 
 /// Where a loop finds an operand: rows of consecutive elements, at any alignment.
@@ -27,7 +26,15 @@ struct Rows {
 /// `operands` holds the result, then the arguments. A loop ends a row with a pack that overlaps the one
 /// before, so it may run in place only on a multiple of its pack of columns. Rows of less than a pack are
 /// read and written as a whole one.
-using Loop = void (*)(const Rows* operands, std::int64_t columns, std::int64_t rows);
+struct Loop {
+  void (*function)(const Rows* operands, std::int64_t columns, std::int64_t rows) = nullptr;
+  std::int64_t pack = 1;  ///< The elements that it takes at once: a power of two.
+
+  explicit operator bool() const { return function != nullptr; }
+  void operator()(const Rows* operands, std::int64_t columns, std::int64_t rows) const {
+    function(operands, columns, rows);
+  }
+};
 
 /// For the best instruction set of this processor.
 Loop find_cast_loop(DType from, DType to);

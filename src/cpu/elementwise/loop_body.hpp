@@ -13,6 +13,7 @@
 
 #include "cpu/elementwise/loop.hpp"
 #include "cpu/simd/pack.hpp"
+#include "cpu/simd/registers.hpp"
 
 TW_TARGET_BEGIN
 
@@ -23,13 +24,14 @@ constexpr int working_size(DType type) { return size_of(real_of(working_type(typ
 template <DType Type, int Lanes>
 class Cursor {
  public:
-  TW_INLINE Cursor(const cpu::Rows& rows, std::int64_t row)
-      : at_(rows.data + row * rows.row_stride),
+  TW_INLINE explicit Cursor(const cpu::Rows& rows)
+      : at_(rows.data),
         stride_(rows.advances ? size_of(Type) : 0),
+        row_stride_(rows.row_stride),
         lead_(rows.lead) {}
 
   TW_INLINE Stored<Type, Lanes> read(int pack = 0) const {
-    return load_pack<Stored<Type, Lanes>>(at_ + pack * Lanes * stride_);
+    return in_register(load_pack<Stored<Type, Lanes>>(at_ + pack * Lanes * stride_));
   }
   template <class V>
   TW_INLINE void write(V value) const {
@@ -49,10 +51,12 @@ class Cursor {
       __builtin_prefetch(reinterpret_cast<const void*>(ahead + line));  // NOLINT(performance-no-int-to-ptr)
   }
   TW_INLINE void advance(std::int64_t elements) { at_ += elements * stride_; }
+  TW_INLINE void next_row() { at_ += row_stride_; }
 
  private:
   std::byte* at_;
   std::int64_t stride_;
+  std::int64_t row_stride_;
   std::int64_t lead_;
 };
 
@@ -100,21 +104,26 @@ TW_INLINE void run_row(std::int64_t columns, bool prefetches, bool bypasses, Res
   }
 }
 
-/// A cpu::Loop that calls `Step::apply` on packs of `Lanes` elements.
+template <class Step, int Lanes, int Packs, DType Result, DType... Arguments>
+void run_loop(const cpu::Rows* operands, std::int64_t columns, std::int64_t rows) {
+  const cpu::Rows result = operands[0];
+  const auto run_rows = [&](auto... cursors) HWY_ATTR TW_LAMBDA {
+    for (; rows > 0; --rows, (cursors.next_row(), ...))
+      run_row<Step, Lanes, Packs>(columns, result.lead != 0, result.bypasses_cache, cursors...);
+  };
+  [&]<std::size_t... I>(std::index_sequence<I...>) HWY_ATTR TW_LAMBDA {
+    run_rows(Cursor<Result, Lanes>({result.data, result.row_stride, true, false, result.lead}),
+             Cursor<Arguments, Lanes>(operands[I + 1])...);
+  }(std::make_index_sequence<sizeof...(Arguments)>());
+}
+
+/// Calls `Step::apply` on packs of `Lanes` elements.
 template <class Step, int Lanes, DType Result, DType... Arguments>
-void loop(const cpu::Rows* operands, std::int64_t columns, std::int64_t rows) {
+constexpr cpu::Loop loop() {
   constexpr bool compares =
       Result == DType::boolean && sizeof...(Arguments) == 2 && !(is_complex(Arguments) || ...);
   constexpr int packs = compares ? std::min(lanes_of_size(1) / Lanes, 4) : 1;
-  const cpu::Rows& result = operands[0];
-  [&]<std::size_t... I>(std::index_sequence<I...>) HWY_ATTR TW_LAMBDA {
-    for (std::int64_t row = 0; row < rows; ++row) {
-      run_row<Step, Lanes, packs>(
-          columns, result.lead != 0, result.bypasses_cache,
-          Cursor<Result, Lanes>({result.data, result.row_stride, true, false, result.lead}, row),
-          Cursor<Arguments, Lanes>(operands[I + 1], row)...);
-    }
-  }(std::make_index_sequence<sizeof...(Arguments)>());
+  return {run_loop<Step, Lanes, packs, Result, Arguments...>, Lanes * packs};
 }
 
 TW_TARGET_END

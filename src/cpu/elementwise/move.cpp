@@ -170,7 +170,9 @@ void gather(std::byte* target, const std::byte* source, std::span<const std::int
   // Four rows share the load of an offset, and the cost of starting a short row.
   const auto gather_rows = [&]<int Rows>(std::int64_t first) {
     std::byte* to = target + first * pitch;
+    const std::byte* ahead = source + (first + 2 * Rows) * row_stride;
     for (const std::int64_t offset : offsets) {
+      __builtin_prefetch(std::exchange(ahead, ahead + Rows * Size));
       for (int row = 0; row < Rows; ++row)
         std::memcpy(to + row * pitch, source + (first + row) * row_stride + offset, Size);
       to += Size;

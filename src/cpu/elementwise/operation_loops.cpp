@@ -29,15 +29,15 @@ constexpr cpu::Loop operation_loop() {
       (traits.arity == 1 && is_float(Type) && traits.cost == elementwise::Cost::costly);
   if constexpr (traits.typing == Typing::selection && size_of(Type) <= 8) {
     constexpr DType bits = unsigned_of_size(size_of(Type));
-    return loop<Functor, lanes_of_size(size_of(bits)), bits, DType::boolean, bits, bits>;
+    return loop<Functor, lanes_of_size(size_of(bits)), bits, DType::boolean, bits, bits>();
   } else if constexpr (traits.typing == Typing::selection) {
-    return loop<Functor, lanes, Type, DType::boolean, Type, Type>;
+    return loop<Functor, lanes, Type, DType::boolean, Type, Type>();
   } else if constexpr (!traits.accepts(Type) || !is_computed) {
-    return nullptr;
+    return {};
   } else if constexpr (traits.arity == 1) {
-    return loop<OperationStep<Functor, result, Type>, lanes, result, Type>;
+    return loop<OperationStep<Functor, result, Type>, lanes, result, Type>();
   } else {
-    return loop<OperationStep<Functor, result, Type, Second>, lanes, result, Type, Second>;
+    return loop<OperationStep<Functor, result, Type, Second>, lanes, result, Type, Second>();
   }
 }
 
@@ -62,7 +62,7 @@ cpu::Loop look_up_operation(Operation operation, DType first, DType last) {
     TILEWAVE_OPERATIONS(TILEWAVE_ROW)
 #undef TILEWAVE_ROW
   }
-  return nullptr;
+  return {};
 }
 
 TW_TARGET_END

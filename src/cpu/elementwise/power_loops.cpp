@@ -21,8 +21,8 @@ struct Power {
 }  // namespace
 
 cpu::Loop look_up_power(DType type) {
-  if (type == DType::complex64) return loop<Power, lanes_of_size(4), DType::float32, DType::complex64>;
-  return loop<Power, lanes_of_size(8), DType::float64, DType::complex128>;
+  if (type == DType::complex64) return loop<Power, lanes_of_size(4), DType::float32, DType::complex64>();
+  return loop<Power, lanes_of_size(8), DType::float64, DType::complex128>();
 }
 
 TW_TARGET_END

@@ -8,7 +8,7 @@ namespace tilewave::cpu {
 
 /// It starts from an input, since only an input's buffer is sure to last through the steps between.
 struct Shortcut {
-  Loop loop = nullptr;  ///< Null if there is none.
+  Loop loop;  ///< Null if there is none.
   int input = 0;
 };
 

@@ -30,11 +30,10 @@ TileProgram::TileProgram(const elementwise::Expression& expression,
                    expression.steps[0].type == expression.inputs[0]) {
   for (int value = 0; value < expression.value_count(); ++value)
     sizes_.push_back(size_of(expression.type_of(value)));
-  pack_ = widest_pack / std::min(std::ranges::min(sizes_), 4);
   moves_.push_back(find_move(sizes_.back()));
   for (int input = 0; input < input_count_; ++input) moves_.push_back(find_move(sizes_[input]));
   for (const elementwise::Step& step : expression.steps) {
-    if (const Shortcut shortcut = shortcut_to(expression, step); shortcut.loop != nullptr) {
+    if (const Shortcut shortcut = shortcut_to(expression, step); shortcut.loop) {
       instructions_.push_back({shortcut.loop, {shortcut.input}});
       continue;
     }
@@ -51,6 +50,7 @@ TileProgram::TileProgram(const elementwise::Expression& expression,
     Instruction& instruction = instructions_[value - input_count_];
     if (!is_needed[value]) instruction = {};
     for (const int argument : instruction.arguments) is_needed[argument] = true;
+    pack_ = std::max(pack_, instruction.loop.pack);
   }
 }
 
@@ -143,8 +143,8 @@ inline void TileRunner::read(int input) {
   values_.set(input, target, rows == 1 || joined_ ? 0 : columns * size, advances);
 }
 
-/// Stores that straddle cache lines run at half speed, so a long row's first pack is done apart and the rest
-/// starts again at a line.
+/// Stores that straddle cache lines run at half speed, so a long row's first elements are done apart and the
+/// rest starts again at a line.
 inline bool TileRunner::aligns() const {
   return !in_place_ && width_ >= 16 * widest_pack && (height_ == 1 || operands_[0].row_stride % 64 == 0);
 }
@@ -172,19 +172,18 @@ inline void TileRunner::call(const Instruction& instruction, int value, std::byt
     *++next = {values_.data[argument] + skipped, values_.row_stride[argument], advances};
   }
   const auto is_array = [&](const Rows& operand) { return !is_buffer(operand.data); };
-  if (traffic_ != elementwise::Traffic::plain && std::any_of(operands, next + 1, is_array)) {
-    for (Rows* operand = operands; operand <= next; ++operand) {
-      const int size =
-          program_.sizes_[operand == operands ? value : instruction.arguments[operand - operands - 1]];
-      operand->lead = lead_of(operand->data, operand->row_stride, size);
-    }
-    if (operands[0].lead == 0) operands[0].lead = 1;  // Or the arguments' would be ignored.
-    // The lines at both ends of a row go through the cache as well, which only a long row makes up for.
-    constexpr std::int64_t shortest_streamed_row = 16 * 1024;
-    operands[0].bypasses_cache = columns * program_.sizes_[value] >= shortest_streamed_row - 64 &&
-                                 traffic_ == elementwise::Traffic::streamed && is_array(operands[0]) &&
-                                 aligns();
+  // The lines at both ends of a row go through the cache as well, which only a long row makes up for.
+  constexpr std::int64_t shortest_streamed_row = 16 * 1024;
+  operands[0].bypasses_cache = traffic_.streams && is_array(operands[0]) && aligns() &&
+                               columns * program_.sizes_[value] >= shortest_streamed_row - 64;
+  const bool prefetches = traffic_.prefetches && std::any_of(operands, next + 1, is_array);
+  for (Rows* operand = operands; prefetches && operand <= next; ++operand) {
+    const int size =
+        program_.sizes_[operand == operands ? value : instruction.arguments[operand - operands - 1]];
+    operand->lead = lead_of(operand->data, operand->row_stride, size);
   }
+  // Without a lead for the result, a loop does neither.
+  if ((prefetches || operands[0].bypasses_cache) && operands[0].lead == 0) operands[0].lead = 1;
   instruction.loop(operands, columns, rows);
 }
 
@@ -212,21 +211,22 @@ inline void TileRunner::write(const Instruction& instruction, int value) {
   }
   const int skipped =
       aligns() ? static_cast<int>(-reinterpret_cast<std::uintptr_t>(target.data) % 64) / size : 0;
-  if (skipped > 0) call(instruction, value, target.data, target.row_stride, 0, program_.pack_, height_);
+  if (skipped > 0) call(instruction, value, target.data, target.row_stride, 0, skipped, height_);
   call(instruction, value, target.data + skipped * size, target.row_stride, skipped, width_ - skipped,
        height_);
 }
 
 void TileRunner::run(std::int64_t columns, std::int64_t rows) {
   // A large transpose needs the buffer, to write the result in long pieces.
-  if (program_.only_copies_ && !in_place_ && traffic_ != elementwise::Traffic::streamed && !is_folded(0) &&
+  if (program_.only_copies_ && !in_place_ && !traffic_.streams && !is_folded(0) &&
       (rows == 1 || !is_transposed(operands_[1]) ||
        operands_[0].row_stride == columns * program_.sizes_[0])) {
     return program_.moves_[0](operands_[0], operands_[1], columns, rows);
   }
   columns_ = columns;
   rows_ = rows;
-  joined_ = columns < program_.pack_ || (columns < widest_pack && !joining_costs_more());
+  joined_ = columns < program_.pack_ ||
+            (columns < widest_pack && (columns & (program_.pack_ - 1)) != 0 && !joining_costs_more());
   width_ = joined_ ? columns * rows : columns;
   height_ = joined_ ? 1 : rows;
 
@@ -234,7 +234,7 @@ void TileRunner::run(std::int64_t columns, std::int64_t rows) {
   for (; value < program_.input_count_; ++value) read(value);
   for (const Instruction& instruction :
        std::span(program_.instructions_).first(program_.instructions_.size() - 1)) {
-    if (instruction.loop != nullptr) compute(instruction, value);
+    if (instruction.loop) compute(instruction, value);
     ++value;
   }
   write(program_.instructions_.back(), value);

@@ -40,7 +40,7 @@ class TileProgram {
 
   elementwise::TileMemory memory_;
   int input_count_;
-  std::int64_t pack_;  // The most elements that any of the loops takes at once.
+  std::int64_t pack_ = 1;  // The most elements that any of the loops takes at once.
   bool is_costly_;
   bool only_copies_;
   std::vector<int> sizes_;   // Of each value.
@@ -54,8 +54,7 @@ class TileRunner {
   /// The caller moves the `operands`, as in TileProgram::run, to each tile's corner. Their strides and the
   /// inputs' contents stay the same. A tile has at most `most_elements`. `offsets` is empty or CpuPlan's.
   TileRunner(const TileProgram& program, const Strided* operands, std::int64_t most_elements,
-             std::span<const std::vector<std::int64_t>> offsets = {},
-             elementwise::Traffic traffic = elementwise::Traffic::plain);
+             std::span<const std::vector<std::int64_t>> offsets = {}, elementwise::Traffic traffic = {});
 
   void run(std::int64_t columns, std::int64_t rows);
 

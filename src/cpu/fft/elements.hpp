@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "cpu/convert.hpp"
+#include "cpu/transfer.hpp"
 
 namespace tilewave::cpu::fft {
 
@@ -26,7 +26,7 @@ class ElementReader {
 
  private:
   bool widens_;
-  Converter convert_;
+  Transfer convert_;
   std::int64_t stride_;
   std::int64_t present_;
   std::int64_t size_;

@@ -2,9 +2,9 @@
 // read, reordered and weighted, transformed, weighted and reordered again, and written.
 #include <cstring>
 
-#include "cpu/convert.hpp"
 #include "cpu/fft/slices.hpp"
 #include "cpu/fft/trig_side.hpp"
+#include "cpu/transfer.hpp"
 #include "math/integers.hpp"
 
 namespace tilewave::cpu::fft {
@@ -176,8 +176,8 @@ class Trig final : public FftExecutor {
     if (columns == 0) return;
     if (type == problem_.precision) return move_(target, source, columns, rows);
     for (std::int64_t row = 0; row < rows; ++row) {
-      convert_(source.data + row * source.row_stride, source.column_stride,
-               target.data + row * target.row_stride, columns);
+      convert_.read(source.data + row * source.row_stride, source.column_stride,
+                    target.data + row * target.row_stride, columns);
     }
   }
 
@@ -189,7 +189,7 @@ class Trig final : public FftExecutor {
   std::shared_ptr<const TrigTables<T>> tables_;
   TrigSideRunner<T> input_;
   TrigSideRunner<T> output_;
-  Converter convert_;
+  Transfer convert_;
   cpu::Move move_ = find_move(scalar);
   SlicePass pass_;
 };

@@ -1,14 +1,12 @@
 #include "cpu/matmul/executor.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
-#include "core/lasting.hpp"
 #include "core/layout.hpp"
 #include "core/parallel.hpp"
 #include "core/workspace.hpp"
 #include "cpu/matmul/worker.hpp"
+#include "cpu/processor.hpp"
 #include "math/integers.hpp"
 #include "plan/matmul/cpu_shares.hpp"
 
@@ -18,11 +16,6 @@ namespace {
 using namespace matmul;
 using namespace matmul_plan;
 
-std::int64_t l2_bytes() {
-  const std::int64_t reported = lasting([] { return sysconf(_SC_LEVEL2_CACHE_SIZE); });
-  return std::clamp<std::int64_t>(reported > 0 ? reported : 512 << 10, 256 << 10, 2 << 20);
-}
-
 Range piece_of(std::int64_t extent, std::int64_t size, std::int64_t index) {
   return {index * size, std::min(size, extent - index * size)};
 }
@@ -30,8 +23,7 @@ Range piece_of(std::int64_t extent, std::int64_t size, std::int64_t index) {
 template <class T>
 CpuMachine machine_for(SlicedKernel sliced) {
   const Microkernels<T>& kernels = find_microkernels<T>(dtype_of<T>());
-  return {kernels.lanes, kernels.tile_columns, kernels.dot_rows,
-          l2_bytes(),    sliced != nullptr,    streams_unaided()};
+  return {kernels.lanes, kernels.tile_columns, kernels.dot_rows, l2_bytes(), sliced != nullptr, is_intel};
 }
 
 template <class T>

@@ -12,16 +12,6 @@
 
 namespace tilewave::cpu::matmul {
 
-/// Whether this processor's own prefetchers read long runs fastest when left alone. Asking for them takes up
-/// to half off the time on AMD's cores, and adds up to 40% on Intel's.
-inline bool streams_unaided() {
-#ifdef __x86_64__
-  return __builtin_cpu_is("intel") != 0;
-#else
-  return false;
-#endif
-}
-
 class Lookahead {
  public:
   /// Forgets the arrays added so far.

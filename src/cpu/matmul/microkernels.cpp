@@ -8,6 +8,7 @@
 
 #include "core/lasting.hpp"
 #include "cpu/simd/pack_primitives.hpp"
+#include "cpu/simd/registers.hpp"
 #include "math/cast.hpp"
 #include "math/unroll.hpp"
 
@@ -23,23 +24,6 @@ constexpr int dot_rows = has_32_registers ? tile_rows : 3;
 
 template <class T>
 constexpr int line_elements = 64 / sizeof(T);
-
-/// Hides where a value came from. The compiler would otherwise keep every offset that it can derive from it
-/// in a register of its own, and run out of them.
-template <class Value>
-TW_INLINE Value opaque(Value value) {
-  asm("" : "+r"(value));
-  return value;
-}
-
-/// GCC would otherwise load a vector again in each of the two or three multiply-adds that use it.
-template <class V>
-TW_INLINE V in_register(V vector) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
-  asm("" : "+v"(vector.raw));
-#endif
-  return vector;
-}
 
 /// Calls `visit(i, address)` for `Count` addresses that are `stride` bytes apart, in threes that share a
 /// base.

@@ -9,7 +9,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "cpu/matmul/transfer.hpp"
+#include "cpu/transfer.hpp"
 #include "math/integers.hpp"
 
 namespace tilewave::cpu::matmul {

@@ -56,7 +56,7 @@ Part part_of(const Problem& problem, const Block& block, Role role) {
 }
 
 Part transposed(Part part) {
-  return {matmul::transposed(part.elements), part.lines, part.length, part.next_matrix};
+  return {cpu::transposed(part.elements), part.lines, part.length, part.next_matrix};
 }
 
 /// Calls `copy(dense, elements, columns, rows)` for each matrix, or once if they are one tall matrix.
@@ -309,7 +309,7 @@ void Worker<T>::store(const Block& block, T* sums, std::int64_t pitch) const {
   const bool turns = !job_.problem[out].runs_along_lines();
   for_each_matrix(dense, part_of(job_.problem, block, out), block.count,
                   [&](Strided source, Strided target, std::int64_t columns, std::int64_t rows) {
-                    turns ? job_.write(matmul::transposed(target), matmul::transposed(source), rows, columns)
+                    turns ? job_.write(cpu::transposed(target), cpu::transposed(source), rows, columns)
                           : job_.write(target, source, columns, rows);
                   });
 }

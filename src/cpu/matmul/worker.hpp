@@ -9,7 +9,7 @@
 #include "cpu/matmul/amx.hpp"
 #include "cpu/matmul/epilogue.hpp"
 #include "cpu/matmul/microkernels.hpp"
-#include "cpu/matmul/transfer.hpp"
+#include "cpu/transfer.hpp"
 #include "plan/matmul/cpu_plan.hpp"
 
 namespace tilewave::cpu::matmul {

@@ -178,16 +178,19 @@ CpuPlan plan_for_cpu(const Problem& problem, const TileMemory& memory) {
     follow_input(plan, operand);
     break;
   }
-  for (int operand = 0; operand < problem.operand_count(); ++operand)
+  plan.is_plain_loop = axes.size() == 1 && problem.expression.steps.size() == 1;
+  for (int operand = 0; operand < problem.operand_count(); ++operand) {
     plan.bytes += problem.span_of(operand).size();
+    const std::int64_t stride = problem.axes[0].strides[operand];
+    plan.is_plain_loop &= stride == 0 || stride == problem.size_of(operand);
+  }
   plan.grain = memory.grain_of(plan.columns.length * plan.rows.length);
   return plan;
 }
 
-Traffic CpuPlan::traffic(int threads) const {
-  if (bytes < nearest_cache_bytes) return Traffic::plain;
+Traffic CpuPlan::traffic(int threads, bool needs_prefetching) const {
   // Several threads have the caches of all their cores.
-  return bytes > cached_bytes * std::min(threads, 4) ? Traffic::streamed : Traffic::prefetched;
+  return {needs_prefetching && bytes >= nearest_cache_bytes, bytes > cached_bytes * std::min(threads, 4)};
 }
 
 std::ostream& operator<<(std::ostream& out, const CpuPlan& plan) {

@@ -46,10 +46,9 @@ class TileMemory {
 };
 
 /// How loops treat the arrays that they use in place.
-enum class Traffic : std::uint8_t {
-  plain,       ///< They are in the nearest cache.
-  prefetched,  ///< The processor's own prefetching stops at every page, and is slow to follow a result.
-  streamed,    ///< That, and the result is written past the caches, none of which would hold it.
+struct Traffic {
+  bool prefetches = false;
+  bool streams = false;  ///< Whether the result is written past the caches, none of which would hold it.
 };
 
 /// One side of the tiles.
@@ -72,7 +71,11 @@ struct CpuPlan {
   std::int64_t grain = 1;
   std::int64_t bytes = 0;  ///< That the operands span together.
 
-  Traffic traffic(int threads) const;
+  /// Whether one step runs along one dense row, and so needs no buffer however many tiles it takes at once.
+  bool is_plain_loop = false;
+
+  /// Some processors' own prefetching stops at every page, and is slow to follow a result.
+  Traffic traffic(int threads, bool needs_prefetching) const;
 };
 
 CpuPlan plan_for_cpu(const Problem& problem, const TileMemory& memory);

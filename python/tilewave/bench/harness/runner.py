@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from tilewave.bench.harness import Case, Contest, cpu
+from tilewave.bench.harness import Case, Contest, Timer, cpu
 
 FLOOR = "floor"
 
@@ -54,8 +54,12 @@ def _fill(result: Result, contest: Contest, repeats: int) -> None:
     timers = {contender.name: contender.time for contender in contenders}
     if contest.threads > 1:
         timers = {name: cpu.with_cores_to_itself(timer) for name, timer in timers.items()}
-    if contest.floor:
-        timers[FLOOR] = contest.floor
-    # Taking turns exposes every contender to the same drift in clocks and load. The first round warms up.
+    result.seconds = _medians(timers, repeats)
+    if contest.floor:  # Apart, since its arrays would take the place of the contenders' in a CPU's caches.
+        result.seconds |= _medians({FLOOR: contest.floor}, repeats)
+
+
+def _medians(timers: dict[str, Timer], repeats: int) -> dict[str, float]:
+    """Taking turns exposes every contender to the same drift in clocks and load. The first round warms up."""
     rounds = [{name: timer() for name, timer in timers.items()} for _ in range(repeats + 1)][1:]
-    result.seconds = {name: statistics.median(samples[name] for samples in rounds) for name in timers}
+    return {name: statistics.median(samples[name] for samples in rounds) for name in timers}

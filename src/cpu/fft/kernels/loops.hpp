@@ -11,14 +11,6 @@
 TW_TARGET_BEGIN
 namespace fft {
 
-/// Hides where an address came from. A compiler that knows precomputes every sum of strides outside the loop
-/// and spills them, or else recomputes them at several instructions a point.
-template <class Value>
-TW_INLINE Value opaque(Value value) {
-  asm("" : "+r"(value));
-  return value;
-}
-
 /// The addresses of up to 16 evenly spaced points, as sums that one addressing mode forms from few registers.
 template <class Byte>
 class Legs {

@@ -18,7 +18,7 @@ void multiplied_stage(const Step<LaneOf<V>>& step, const std::byte* in, std::byt
     streamed_dft<Radix, V>(
         [&](int r) TW_LAMBDA {
           return load_point<V>(turn.in + turn.items<std::ptrdiff_t>()[r]) *
-                 in_registers(load_point<V>(turn.second_table + r * point_bytes<V>));
+                 in_register(load_point<V>(turn.second_table + r * point_bytes<V>));
         },
         [&](int k, const Complex<V>& bin) TW_LAMBDA { store_point<ToInterleaved>(bin, to[k]); });
   });

@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "cpu/fft/kernels.hpp"
-#include "cpu/simd/vector.hpp"
+#include "cpu/simd/registers.hpp"
 #include "math/complex.hpp"
 #include "math/unroll.hpp"
 
@@ -205,16 +205,6 @@ constexpr int pick_reversed(int lane) {
 template <class V>
 TW_INLINE Complex<V> reversed(const Complex<V>& a) {
   return {shuffle<pick_reversed<V>>(a.re, a.re), shuffle<pick_reversed<V>>(a.im, a.im)};
-}
-
-/// Keeps a loaded point in registers. Otherwise each instruction that uses it loads it anew, and loads become
-/// the limit.
-template <class V>
-TW_INLINE Complex<V> in_registers(Complex<V> point) {
-#if HWY_ARCH_X86
-  if constexpr (lanes_of<V> > 1) asm("" : "+v"(point.re.raw.raw), "+v"(point.im.raw.raw));
-#endif
-  return point;
 }
 
 /// One step of a transposition: pieces of `Piece` lanes from a and b alternate within groups of lanes. The

@@ -20,7 +20,7 @@ TW_INLINE void move_as(const Step<LaneOf<V>>& step, const std::byte* in, std::by
     for (std::int64_t i = 0; i < points.count; ++i) {
       Complex<V> point =
           load_point<V, FromInterleaved>(panel.in + (Permutes ? order[i] : i * points.in.step));
-      if constexpr (Multiplies) point = in_registers(point) * broadcast<V>(factors[i]);
+      if constexpr (Multiplies) point = in_register(point) * broadcast<V>(factors[i]);
       store_point<ToInterleaved>(point, panel.out + i * points.out.step);
     }
   });
@@ -49,7 +49,7 @@ void rader_product(const Step<LaneOf<V>>& step, const std::byte* in, std::byte* 
     store_point(sum * broadcast<V>(factors[0]) + first, bin);
     for (std::int64_t k = 1; k < count; ++k) {
       bin += point;
-      store_point(in_registers(load_point<V>(bin)) * broadcast<V>(factors[k]), bin);
+      store_point(in_register(load_point<V>(bin)) * broadcast<V>(factors[k]), bin);
     }
   }
 }

@@ -18,14 +18,6 @@ inline constexpr int side_of = lanes_of<V> / 2;
 template <class V>
 using HalfOf = Vector<hn::Half<typename V::Tag>>;
 
-template <class V>
-TW_INLINE V in_register(V vector) {
-#if HWY_ARCH_X86
-  asm("" : "+v"(vector.raw.raw));
-#endif
-  return vector;
-}
-
 /// Loads `count` scalars and zeros after them. They fill no vector, and are a multiple of `Unit` other than
 /// 0.
 template <int Unit, class V>

@@ -23,7 +23,7 @@ void twiddled_stage(const Step<LaneOf<V>>& step, const std::byte* in, std::byte*
           if (r == 0) return load_point<V>(from[0]);
           // Larger butterflies have no registers to spare.
           if constexpr (Radix <= 6)
-            return in_registers(load_point<V>(from[r])) * broadcast<V>(twiddles[r - 1]);
+            return in_register(load_point<V>(from[r])) * broadcast<V>(twiddles[r - 1]);
           return load_point<V>(from[r]) * broadcast<V>(twiddles[r - 1]);
         },
         [&](int k, const Complex<V>& bin) TW_LAMBDA { store_point<ToInterleaved>(bin, to[k]); });

@@ -36,8 +36,7 @@ void twist(const Step<LaneOf<V>>& step, const std::byte* in, std::byte* out, Lan
     const Complex<V> first = load_point<V>(turn.table) * factor;
     transpose_tile<V>({turn.in, in_leg}, [&](int point, const Complex<V>& value) TW_LAMBDA {
       Complex<V> twiddle = first;
-      if (point > 0)
-        twiddle = first * in_registers(load_point<V>(turn.second_table + point * point_bytes<V>));
+      if (point > 0) twiddle = first * in_register(load_point<V>(turn.second_table + point * point_bytes<V>));
       store_point(value * twiddle, to[point]);
     });
   });

@@ -43,7 +43,7 @@ class MirroredSums {
       const Complex<T> difference = load_point<T>(differences_ + at);
       TW_UNROLL
       for (int i = 0; i < Count; ++i) {
-        const Complex<V> root = in_registers(load_point<V>(roots + i * table_row));
+        const Complex<V> root = in_register(load_point<V>(roots + i * table_row));
         even[i] = scale_add(Complex<V>{V(sum.re), V(sum.im)}, root.re, even[i]);
         odd[i] = scale_add(Complex<V>{V(difference.re), V(difference.im)}, root.im, odd[i]);
       }

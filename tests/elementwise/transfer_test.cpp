@@ -1,4 +1,4 @@
-#include "cpu/convert.hpp"
+#include "cpu/transfer.hpp"
 
 #include <gtest/gtest.h>
 
@@ -10,14 +10,14 @@
 namespace tilewave::test {
 namespace {
 
-TEST(Converter, CastsEveryPairOfTypesExactly) {
+TEST(Transfer, CastsEveryPairOfTypesExactly) {
   for (const DType from : all_types()) {
     const Elements x = cast_inputs(from);
     for (const DType to : all_types()) {
       const Elements expected = x.cast_to(to);
       on_every_target([&] {
         Elements actual(to, x.size());
-        cpu::Converter(from, to)(x.data(), size_of(from), actual.data(), x.size());
+        cpu::Transfer(from, to).read(x.data(), size_of(from), actual.data(), x.size());
         EXPECT_TRUE(same(actual, expected, {x}));
       });
     }
@@ -37,12 +37,12 @@ void check_stride(DType from, DType to, std::int64_t stride, std::int64_t count)
 
   on_every_target([&] {
     Elements actual(to, count + 1);
-    cpu::Converter(from, to)(first, stride, actual.data(), count);
+    cpu::Transfer(from, to).read(first, stride, actual.data(), count);
     EXPECT_TRUE(same(actual, expected)) << "stride " << stride << ", count " << count;
   });
 }
 
-TEST(Converter, ReadsAnyStrideAndCount) {
+TEST(Transfer, ReadsAnyStrideAndCount) {
   for (const DType from : {DType::uint8, DType::int16, DType::float32, DType::float64, DType::complex128}) {
     const int size = size_of(from);
     for (const int stride : {size, -size, 0, 2 * size, 3 * size, 4 * size, 7 * size, size + 1}) {

@@ -7,7 +7,7 @@
 #include "cpu/elementwise/loop.hpp"
 #include "cpu/elementwise/move.hpp"
 
-namespace tilewave::cpu::matmul {
+namespace tilewave::cpu {
 
 /// For strides that count elements.
 template <class T>
@@ -18,7 +18,7 @@ Strided strided(const T* data, std::int64_t column_stride, std::int64_t row_stri
 
 inline Strided transposed(Strided array) { return {array.data, array.row_stride, array.column_stride}; }
 
-/// Between real types, on the best instruction set of this processor.
+/// On the best instruction set of this processor. The two sides must not overlap, and need no alignment.
 class Transfer {
  public:
   Transfer(DType from, DType to);
@@ -26,7 +26,13 @@ class Transfer {
   /// Nothing outside the two blocks is touched. It is fastest if the target's rows are dense.
   void operator()(Strided target, Strided source, std::int64_t columns, std::int64_t rows) const {
     if (columns == 0 || rows == 0) return;  // The addresses may then be null.
-    cast_ == nullptr ? gather_(target, source, columns, rows) : convert(target, source, columns, rows);
+    cast_ ? convert(target, source, columns, rows) : gather_(target, source, columns, rows);
+  }
+
+  /// Makes a dense row of `count` elements that lie `stride` bytes apart.
+  void read(const std::byte* source, std::int64_t stride, void* target, std::int64_t count) const {
+    (*this)({static_cast<std::byte*>(target), target_size_, 0}, {const_cast<std::byte*>(source), stride, 0},
+            count, 1);
   }
 
  private:
@@ -40,4 +46,4 @@ class Transfer {
   std::int64_t target_size_;
 };
 
-}  // namespace tilewave::cpu::matmul
+}  // namespace tilewave::cpu
