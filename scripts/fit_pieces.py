@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
@@ -46,17 +47,29 @@ def print_table(
     print(f"inline constexpr Pieces<{degree}> {name}_pieces{{{members}}};\n")
 
 
-def print_powers_of_two() -> None:
-    exact = [Decimal(2) ** (Decimal(step) / 16) for step in range(16)]
-    errors = (f"{float(power / Decimal(float(power)) - 1):.7g}" for power in exact)
-    print("/// 2^(i / 16), and what each lacks as a share of itself.")
-    print(
-        f"inline constexpr double powers_of_two[16] = {{{', '.join(str(float(power)) for power in exact)}}};"
-    )
-    print(f"inline constexpr double powers_of_two_errors[16] = {{{', '.join(errors)}}};\n")
+def print_split_table(name: str, meaning: str, real: str, highs: list[Any], lows: list[Decimal]) -> None:
+    members = f"{{{', '.join(map(str, highs))}}}, {{{', '.join(f'{float(low):.7g}' for low in lows)}}}"
+    print(f"/// {meaning}\ninline constexpr SplitTable<{real}> {name}{{{members}}};\n")
+
+
+def print_powers_of_two(real: str, rounded: Callable[[Decimal], Any], count: int) -> None:
+    exact = [Decimal(2) ** (Decimal(step) / count) for step in range(count)]
+    errors = [power / Decimal(float(rounded(power))) - 1 for power in exact]
+    meaning = f"2^(i / {count}), and what each lacks as a share of itself."
+    print_split_table(f"{real}_powers_of_two", meaning, real, [rounded(power) for power in exact], errors)
+
+
+def print_logarithms() -> None:
+    exact = [(1 + Decimal(step) / PIECES).ln() for step in range(PIECES)]
+    highs = [round(value * 2**17) / 2**17 for value in exact]
+    lows = [value - Decimal(high) for value, high in zip(exact, highs, strict=True)]
+    meaning = "log(1 + i / 32), as a sum. The high parts add exactly to multiples of log 2's."
+    print_split_table("logarithms", meaning, "float", [np.float32(high) for high in highs], lows)
 
 
 if __name__ == "__main__":
     print_table("tanh", math.tanh, 0, 3.40625, 6)
     print_table("normal", normal_distribution, -13, 3.25, 6)
-    print_powers_of_two()
+    print_powers_of_two("double", float, 16)
+    print_powers_of_two("float", np.float32, 32)
+    print_logarithms()

@@ -35,19 +35,27 @@ TW_INLINE V exp_tail(V r) {
   }
 }
 
+/// The exponent is rounded to a step of the table. Its fraction picks a factor, and scaling ignores it.
+/// `tail` has the coefficients from the second power on.
+template <class V, class Table, class... Tail>
+TW_INLINE V exp_by_table(V x, V low, const Table& powers, Tail... tail) {
+  const V shifted = mul_add(x, splat<V>(1.4426950408889634), rounder<V>() / Table::count);
+  const V exponent = shifted - rounder<V>() / Table::count;
+  const V r = mul_add(exponent, -log_of_two<V>().low, mul_add(exponent, -log_of_two<V>().high, x)) + low;
+  const auto step = bit_cast<SignedLike<V>>(shifted);
+  const V factor = look_up(powers.high, step);
+  const V rest = mul_add(polynomial(r, 1, tail...), r, look_up(powers.low, step));
+  return times_two_to(mul_add(factor, rest, factor), exponent);
+}
+
 /// exp(x + low), for an x within `exp_limit` and a `low` far below 1.
 template <class V>
 TW_INLINE V exp_of_sum(V x, V low) {
-  if constexpr (is_avx512<V> && !is_single<V>) {
-    // The exponent is in sixteenths. Its fraction picks a factor, and scaling ignores it.
-    const V shifted = mul_add(x, splat<V>(1.4426950408889634), rounder<V>() / 16);
-    const V exponent = shifted - rounder<V>() / 16;
-    const V r = mul_add(exponent, -log_of_two<V>().low, mul_add(exponent, -log_of_two<V>().high, x)) + low;
-    const V factor = look_up(powers_of_two, bit_cast<SignedLike<V>>(shifted));
-    const V series = polynomial(r, 1, 0.5000000000000006, 0.1666666666440885, 0.041666666659628045,
-                                0.008333472200811624, 0.001388912947784272);
-    const V rest = mul_add(series, r, look_up(powers_of_two_errors, bit_cast<SignedLike<V>>(shifted)));
-    return times_two_to(mul_add(factor, rest, factor), exponent);
+  if constexpr (is_avx512<V> && is_single<V>) {
+    return exp_by_table(x, low, float_powers_of_two, 0.5, 0.16666764);
+  } else if constexpr (is_avx512<V>) {
+    return exp_by_table(x, low, double_powers_of_two, 0.5000000000000006, 0.1666666666440885,
+                        0.041666666659628045, 0.008333472200811624, 0.001388912947784272);
   } else {
     const Rounded<V> exponent = nearest_to_product(x, 1.4426950408889634);
     const V exact = mul_add(exponent.value, -log_of_two<V>().high, x);
@@ -190,12 +198,41 @@ TW_INLINE Doubled<V> precise_log(Factored<V> x) {
   return exact_sum(sum.high, mul_add(x.exponent, log_of_two<V>().low, low + series.low + sum.low));
 }
 
+/// The same for float32 without a division. The significand is multiplied by its inverse in 64ths, which
+/// leaves an exact 1 + r.
+template <class V>
+TW_INLINE Doubled<V> precise_log_by_table(V x) {
+  const V significand = significand_of(x);
+  const V shifted = rough_inverse(significand) + rounder<V>() / 64;
+  const V inverse = shifted - rounder<V>() / 64;
+  const V r = mul_add(significand, inverse, splat<V>(-1));
+  const V exponent = exponent_of(x) - exponent_of(inverse);
+  const auto step = bit_cast<SignedLike<V>>(shifted);
+  const V whole = mul_add(exponent, log_of_two<V>().high, -look_up(logarithms.high, step));
+  V low = mul_add(exponent, log_of_two<V>().low, -look_up(logarithms.low, step));
+
+  const V half = r * -0.5F;
+  const V quadratic = mul_add(half, r, r);
+  low = mul_add(half * r * r, polynomial(r, -2.0 / 3, 0.5, -0.4), low) + mul_add(half, r, r - quadratic);
+  const Doubled<V> sum = exact_sum(whole, quadratic);
+  return exact_sum(sum.high, low + sum.low);
+}
+
+template <class V>
+TW_INLINE Doubled<V> precise_log(V x) {
+  if constexpr (is_avx512<V> && is_single<V>) {
+    return precise_log_by_table(x);
+  } else {
+    return precise_log(factored(x));
+  }
+}
+
 /// With C's special cases.
 template <Floating V>
 TW_INLINE V pow(V x, V y) {
   if (!any(y != 2)) return x * x;
   const V base = abs(x);
-  const Doubled<V> logarithm = precise_log(factored(base));
+  const Doubled<V> logarithm = precise_log(base);
   // An exponent this large overflows or underflows with any base but 1, and its product cannot.
   const V exponent = clamp(y, is_single<V> ? -0x1p40 : -0x1p70, is_single<V> ? 0x1p40 : 0x1p70);
   const Doubled<V> product = exact_product(logarithm.high, exponent);

@@ -57,6 +57,15 @@ TEST(ElementwiseApi, RunsAPlanOnOtherArrays) {
                      [&] { plan({out.data(), out.data()}, out.data()); }));
 }
 
+TEST(ElementwiseApi, UpdatesALongRaggedArrayInPlaceOnce) {
+  std::vector<float> x(100'003);
+  std::iota(x.begin(), x.end(), 0.0F);
+  const View all = view(x.data() + 1, {std::ssize(x) - 1});
+  add(all, 0.5, all);
+  for (std::size_t i = 1; i < x.size(); ++i) ASSERT_EQ(x[i], i + 0.5);
+  EXPECT_EQ(x[0], 0);
+}
+
 TEST(ElementwiseApi, RefusesWhatPythonCannotSay) {
   Floats values(4);
   const View x = view(values.data(), {4});

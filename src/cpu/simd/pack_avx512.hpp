@@ -52,6 +52,9 @@ TW_INLINE Pack<double, 8> look_up(const double (&table)[16], Pack<long long, 8> 
   return _mm512_permutex2var_pd(_mm512_loadu_pd(table), bit_cast<__m512i>(index), _mm512_loadu_pd(table + 8));
 }
 
+/// To 14 bits.
+TW_INLINE Pack<float, 16> rough_inverse(Pack<float, 16> x) { return _mm512_maskz_rcp14_ps(0xFFFF, x); }
+
 /// 1 / sqrt(x) to 14 bits, but 0 for 0.
 TW_INLINE Pack<float, 16> rough_inverse_root(Pack<float, 16> x) {
   return _mm512_maskz_rsqrt14_ps(_mm512_cmp_ps_mask(x, __m512{}, _CMP_NEQ_UQ), x);
