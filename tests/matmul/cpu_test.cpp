@@ -7,11 +7,11 @@
 namespace tilewave::test {
 namespace {
 
-/// Plans anew, so that it sees the instruction set in force, and without AMX.
+/// Plans anew, so that it sees the instruction set in force, and without slices.
 testing::AssertionResult passes_afresh(const Trial& trial) {
   const TrialArrays arrays(trial, Device::cpu());
   const auto bytes = [](const TrialArray& array) { return static_cast<std::byte*>(array.view().data); };
-  cpu::make_matmul_executor(arrays.problem(), nullptr)
+  cpu::make_matmul_executor(arrays.problem(), {})
       ->run(bytes(arrays.a), bytes(arrays.b), nullptr, bytes(arrays.out), {});
   return arrays.is_right();
 }
@@ -48,6 +48,19 @@ TEST(CpuMatmul, EveryMethodOfEveryInstructionSet) {
   });
 }
 
+TEST(CpuMatmul, SweepsLeaveRaggedColumnsAndDepthsToTiles) {
+  for (const DType type : {DType::float32, DType::float64, DType::bfloat16, DType::float16}) {
+    for (int rows = 1; rows <= 3; ++rows) {
+      for (const auto& [columns, depth] : {std::pair{4096, 5}, {2047, 8}, {271, 61}, {144, 519}}) {
+        const Trial trial = dense_trial(type, rows, columns, depth);
+        const auto executor = cpu::make_matmul_executor(TrialArrays(trial, Device::cpu()).problem(), {});
+        EXPECT_TRUE(executor->describe().starts_with("sweeps")) << trial;
+        on_every_target([&] { ASSERT_TRUE(passes_afresh(trial)); });
+      }
+    }
+  }
+}
+
 TEST(CpuMatmul, RandomShapesLayoutsAndTypes) {
   std::mt19937 random(7);
   for (int round = 0; round < 1500; ++round) ASSERT_TRUE(passes(random_trial(random, 200000), Device::cpu()));
@@ -69,7 +82,8 @@ TEST(CpuMatmul, BitsDoNotDependOnTheNumberOfThreads) {
   const int usual = num_threads();
   for (const Trial& trial :
        {dense_trial(DType::float32, 150, 170, 300), dense_trial(DType::float32, 9, 20, 100000),
-        dense_trial(DType::float32, 1, 1, 3000000), dense_trial(DType::float32, 7, 9, 8, {3000})}) {
+        dense_trial(DType::float32, 1, 1, 3000000), dense_trial(DType::float32, 3, 2999, 333),
+        dense_trial(DType::float32, 7, 9, 8, {3000})}) {
     const TrialArrays arrays(trial, Device::cpu());
     set_num_threads(1);
     arrays.multiply();

@@ -68,7 +68,7 @@ class EmulatedAmx {
 };
 
 inline cpu::matmul::SlicedKernel amx_or_emulation() {
-  const cpu::matmul::SlicedKernel real = cpu::matmul::find_sliced_kernel();
+  const cpu::matmul::SlicedKernel real = cpu::matmul::find_amx_kernel();
   return real != nullptr ? real : EmulatedAmx::run;
 }
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "cpu/attention/kernels.hpp"
-#include "cpu/matmul/amx.hpp"
 #include "cpu/matmul/microkernels.hpp"
+#include "cpu/matmul/sliced_product.hpp"
 #include "cpu/transfer.hpp"
 #include "plan/attention/cpu_plan.hpp"
 

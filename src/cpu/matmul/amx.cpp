@@ -1,4 +1,4 @@
-#include "cpu/matmul/amx.hpp"
+#include "cpu/matmul/sliced_product.hpp"
 
 #ifdef __x86_64__
 
@@ -89,7 +89,7 @@ bool may_use_amx() {
 
 }  // namespace
 
-SlicedKernel find_sliced_kernel() {
+SlicedKernel find_amx_kernel() {
   return lasting([] { return may_use_amx(); }) ? multiply_on_amx : nullptr;
 }
 
@@ -97,6 +97,6 @@ SlicedKernel find_sliced_kernel() {
 
 #else
 
-tilewave::cpu::matmul::SlicedKernel tilewave::cpu::matmul::find_sliced_kernel() { return nullptr; }
+tilewave::cpu::matmul::SlicedKernel tilewave::cpu::matmul::find_amx_kernel() { return nullptr; }
 
 #endif

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "cpu/matmul/amx.hpp"
+#include "cpu/matmul/sliced_product.hpp"
 
 namespace tilewave::cpu::matmul {
 

@@ -21,16 +21,28 @@ Range piece_of(std::int64_t extent, std::int64_t size, std::int64_t index) {
 }
 
 template <class T>
-CpuMachine machine_for(SlicedKernel sliced) {
+CpuMachine machine_for(SlicedKernels sliced) {
   const Microkernels<T>& kernels = find_microkernels<T>(dtype_of<T>());
-  return {kernels.lanes, kernels.tile_columns, kernels.dot_rows, l2_bytes(), sliced != nullptr, is_intel};
+  // Zen 4 runs AVX-512 through units of half the width.
+  const bool is_halved = !is_intel && kernels.lanes * sizeof(T) == 64;
+  return {.lanes = kernels.lanes,
+          .tile_columns = kernels.tile_columns,
+          .sweep_rows = sweep_rows,
+          .dot_rows = kernels.dot_rows,
+          .l2_bytes = l2_bytes(),
+          .has_amx = sliced.amx != nullptr,
+          .has_pairs = sliced.pairs != nullptr,
+          .is_intel = is_intel,
+          .multiply_add_cycles = is_halved ? 1 : 0.5};
 }
 
 template <class T>
 class TypedExecutor final : public Executor {
  public:
-  TypedExecutor(const Problem& given, SlicedKernel sliced)
-      : given_(given), machine_(machine_for<T>(sliced)), job_(given, machine_, sliced) {}
+  TypedExecutor(const Problem& given, SlicedKernels sliced)
+      : given_(given), sliced_(sliced), machine_(machine_for<T>(sliced)), job_(given, machine_) {
+    job_.multiply_slices = plan_.method == CpuMethod::pairs ? sliced.pairs : sliced.amx;
+  }
 
   void run(const std::byte* first, const std::byte* second, const std::byte* const* sides, std::byte* result,
            const Context& context) const override {
@@ -41,7 +53,7 @@ class TypedExecutor final : public Executor {
     Findings findings;
     plan_.splits > 1 ? run_splits(arrays, shares, findings, context) : run_blocks(arrays, shares, findings);
     if (plan_.slices > 0 && !findings.are_fine())
-      TypedExecutor(given_, nullptr).run(first, second, sides, result, context);
+      TypedExecutor(given_, {}).run(first, second, sides, result, context);
   }
 
   std::string describe() const override { return plan_.describe(); }
@@ -60,7 +72,7 @@ class TypedExecutor final : public Executor {
     if (is_as_planned(out) && is_as_planned(a) && is_as_planned(b)) return false;
     Problem problem = given_;
     for (const Role role : {out, a, b}) problem[role].address_alignment = alignment(role);
-    TypedExecutor(problem, job_.multiply_slices).run(first, second, sides, result, context);
+    TypedExecutor(problem, sliced_).run(first, second, sides, result, context);
     return true;
   }
 
@@ -147,6 +159,7 @@ class TypedExecutor final : public Executor {
   }
 
   Problem given_;
+  SlicedKernels sliced_;
   CpuMachine machine_;
   Job<T> job_;
   const CpuPlan& plan_ = job_.plan;
@@ -155,8 +168,11 @@ class TypedExecutor final : public Executor {
 
 }  // namespace
 
-std::unique_ptr<Executor> make_matmul_executor(const Problem& problem, SlicedKernel sliced) {
-  if (problem.type == DType::float64) return std::make_unique<TypedExecutor<double>>(problem, nullptr);
+SlicedKernels usual_sliced_kernels() { return {find_amx_kernel(), is_intel ? nullptr : find_pairs_kernel()}; }
+
+std::unique_ptr<Executor> make_matmul_executor(const Problem& problem, SlicedKernels sliced) {
+  if (problem.type == DType::float64)
+    return std::make_unique<TypedExecutor<double>>(problem, SlicedKernels{});
   return std::make_unique<TypedExecutor<float>>(problem, sliced);
 }
 

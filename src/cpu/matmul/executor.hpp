@@ -3,12 +3,21 @@
 
 #include <memory>
 
-#include "cpu/matmul/amx.hpp"
+#include "cpu/matmul/sliced_product.hpp"
 #include "plan/matmul/problem.hpp"
 
 namespace tilewave::cpu {
 
-std::unique_ptr<matmul_plan::Executor> make_matmul_executor(
-    const matmul_plan::Problem& problem, matmul::SlicedKernel sliced = matmul::find_sliced_kernel());
+/// What a plan may use besides vectors of float32. Either may be null.
+struct SlicedKernels {
+  matmul::SlicedKernel amx = nullptr;
+  matmul::SlicedKernel pairs = nullptr;
+};
+
+/// Intel's cores multiply pairs no faster than they do float32.
+SlicedKernels usual_sliced_kernels();
+
+std::unique_ptr<matmul_plan::Executor> make_matmul_executor(const matmul_plan::Problem& problem,
+                                                            SlicedKernels sliced = usual_sliced_kernels());
 
 }  // namespace tilewave::cpu

@@ -140,6 +140,42 @@ void multiply_tiles(const TileSeries<T>& series) {
   }
 }
 
+template <DType B, class T, int Rows>
+void sweep(const TileSeries<T>& series) {
+  const hn::ScalableTag<T> d;
+  constexpr int lanes = hn::MaxLanes(d);
+  const std::int64_t columns = series.columns, c_row = series.c_row, b_ahead = series.b_ahead;
+  std::int64_t b_stride = series.b_stride * std::int64_t{sizeof(Element<B>)};
+  for (std::int64_t done = 0; done < series.depth; done += sweep_depth) {
+    hn::Vec<decltype(d)> left[sweep_depth][Rows];
+    TW_UNROLL
+    for (int i = 0; i < Rows * sweep_depth; ++i)
+      left[i / Rows][i % Rows] =
+          hn::Set(d, series.a[(done + i / Rows) * series.a_step + i % Rows * series.a_row]);
+    const auto* b = static_cast<const Element<B>*>(series.b) + done * series.b_stride;
+    const bool adds = series.adds || done > 0;
+    for (T *c = series.c, *end = c + columns; c < end; c += lanes, b = opaque(b + lanes)) {
+      hn::Vec<decltype(d)> sums[Rows];
+      TW_UNROLL
+      for (int i = 0; i < Rows; ++i) sums[i] = hn::Zero(d);
+      b_stride = opaque(b_stride);
+      for_each_line<sweep_depth>(b, b_stride, [&](int k, const Element<B>* address) TW_LAMBDA {
+        const auto right = in_register(load_b<B>(d, address));
+        TW_UNROLL
+        for (int i = 0; i < Rows; ++i) sums[i] = hn::MulAdd(left[k][i], right, sums[i]);
+      });
+      if (b_ahead != 0) {
+        for_each_line<sweep_depth>(b + b_ahead, b_stride, [](int /*k*/, const Element<B>* address) TW_LAMBDA {
+          __builtin_prefetch(address);
+        });
+      }
+      TW_UNROLL
+      for (int i = 0; i < Rows; ++i)
+        hn::StoreU(adds ? hn::Add(sums[i], hn::LoadU(d, c + i * c_row)) : sums[i], d, c + i * c_row);
+    }
+  }
+}
+
 /// The sum of a vector's 16-byte blocks.
 template <class D>
 TW_INLINE auto sum_of_blocks(D /*d*/, hn::Vec<D> vector) {
@@ -298,6 +334,7 @@ const Microkernels<T>* microkernels() {
                             .pack_panels = pack_panels<T>};
     add_tiles<B, T, lanes, tile_vectors>(kernels);
     unroll<dots>([&]<int Row>() { kernels.dots[Row] = multiply_dots<B, T, Row + 1>; });
+    unroll<sweep_rows>([&]<int Row>() { kernels.sweeps[Row] = sweep<B, T, Row + 1>; });
     return kernels;
   });
   return &all;

@@ -16,6 +16,9 @@ inline constexpr int narrow_tile_rows = 8;
 inline constexpr int widening_rows = 4;
 inline constexpr int widest_tile = 64;
 inline constexpr int dot_columns = 4;
+/// A sweep keeps so many rows of a, at so many places of the depth, in registers.
+inline constexpr int sweep_rows = 3;
+inline constexpr int sweep_depth = 8;
 
 /// A series of equal tiles c (+)= a b. Strides count elements, and the rows of c are dense.
 template <class T>
@@ -48,6 +51,9 @@ struct Microkernels {
   Kernel tiles[widest_tile][narrow_tile_rows];
   /// By rows less one, for up to `dot_columns`. Both factors are dense along a depth of at least `lanes`.
   Kernel dots[tile_rows];
+  /// By rows less one, for whole vectors of columns and a multiple of `sweep_depth`. They read so many rows
+  /// of b at a time from end to end.
+  Kernel sweeps[sweep_rows];
   /// Copies dense rows into panels of `tile_columns` columns, one after the other.
   void (*pack_panels)(T* panels, const T* rows, std::int64_t row_stride, std::int64_t depth,
                       std::int64_t columns);

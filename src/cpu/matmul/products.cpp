@@ -104,6 +104,28 @@ void multiply_by_tiles(const Microkernels<T>& kernels, const TileSeries<T>& prod
 }
 
 template <class T>
+void multiply_by_sweeps(const Microkernels<T>& kernels, const TileSeries<T>& product, std::int64_t rows,
+                        std::int64_t columns) {
+  TileSeries<T> whole = product;
+  whole.columns = columns & -kernels.lanes;
+  whole.depth = product.depth / sweep_depth * sweep_depth;
+  kernels.sweeps[rows - 1](whole);
+  // Tiles take what is left. Blocks are cut at whole vectors, so which columns these are depends on no
+  // thread.
+  const auto add_rest = [&](std::int64_t column, std::int64_t first, std::int64_t depth) {
+    TileSeries<T> rest = product;
+    rest.a += first * product.a_step;
+    rest.b = static_cast<const std::byte*>(product.b) + (first * product.b_stride + column) * kernels.b_size;
+    rest.c += column;
+    rest.depth = depth;
+    rest.adds |= first > 0;
+    multiply_by_tiles(kernels, rest, rows, columns - column);
+  };
+  if (whole.columns < columns && whole.depth > 0) add_rest(whole.columns, 0, whole.depth);
+  if (whole.depth < product.depth) add_rest(0, whole.depth, product.depth - whole.depth);
+}
+
+template <class T>
 void multiply_by_dots(const Microkernels<T>& kernels, const TileSeries<T>& product, std::int64_t rows,
                       std::int64_t columns) {
   TileSeries<T> tiles = product;
@@ -121,6 +143,10 @@ template void multiply_by_tiles(const Microkernels<float>&, const TileSeries<flo
                                 std::int64_t, std::int64_t);
 template void multiply_by_tiles(const Microkernels<double>&, const TileSeries<double>&, std::int64_t,
                                 std::int64_t, std::int64_t);
+template void multiply_by_sweeps(const Microkernels<float>&, const TileSeries<float>&, std::int64_t,
+                                 std::int64_t);
+template void multiply_by_sweeps(const Microkernels<double>&, const TileSeries<double>&, std::int64_t,
+                                 std::int64_t);
 template void multiply_by_dots(const Microkernels<float>&, const TileSeries<float>&, std::int64_t,
                                std::int64_t);
 template void multiply_by_dots(const Microkernels<double>&, const TileSeries<double>&, std::int64_t,

@@ -15,6 +15,11 @@ template <class T>
 void multiply_by_tiles(const Microkernels<T>& kernels, const TileSeries<T>& product, std::int64_t rows,
                        std::int64_t columns, std::int64_t panel_stride = 0);
 
+/// For up to `sweep_rows` rows and a single product.
+template <class T>
+void multiply_by_sweeps(const Microkernels<T>& kernels, const TileSeries<T>& product, std::int64_t rows,
+                        std::int64_t columns);
+
 /// For factors that are both dense along the depth.
 template <class T>
 void multiply_by_dots(const Microkernels<T>& kernels, const TileSeries<T>& product, std::int64_t rows,

@@ -7,12 +7,14 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/simd/pack.hpp"
+#include "cpu/simd/registers.hpp"
 #include "math/unroll.hpp"
 
 TW_TARGET_BEGIN
 namespace {
 
 using cpu::matmul::Magnitudes;
+using cpu::matmul::Pair;
 using cpu::matmul::Slice;
 using cpu::matmul::Slicer;
 
@@ -54,6 +56,14 @@ class Range {
   V largest_{};
 };
 
+using PairRange = Range<std::conditional_t<(lanes > 1), Halves, Words>>;
+
+template <class V>
+TW_INLINE void add_pairs(Range<V>& range, Words pairs) {
+  range.add(bit_cast<V>(lanes > 1 ? pairs : pairs & 0xFFFF0000U));
+  if constexpr (lanes == 1) range.add(bit_cast<V>(pairs << 16));
+}
+
 template <class V>
 TW_INLINE void store(void* address, V x) {
   store_pack(static_cast<std::byte*>(address), x);
@@ -85,8 +95,7 @@ template <int Slices, bool IsB>
 Magnitudes cut_squares(Slice* targets, std::int64_t target_step, const std::byte* sources,
                        std::int64_t row_stride, std::int64_t source_step, std::int64_t count) {
   constexpr std::int64_t size = Slices == 0 ? 2 : 4;
-  using Bits = std::conditional_t<Slices == 0 && (lanes > 1), Halves, Words>;
-  Range<Bits> range;
+  std::conditional_t<Slices == 0, PairRange, Range<Words>> range;
   // Few rows are read at a time and from end to end, which the hardware's prefetchers follow best.
   for (int row = 0; row < 16; ++row) {
     Slice* target = targets;
@@ -104,8 +113,7 @@ Magnitudes cut_squares(Slice* targets, std::int64_t target_step, const std::byte
             return convert<unsigned>(load_pack<Pack<unsigned short, lanes>>(address));
           };
           const Words pairs = IsB ? widened(first) | widened(second) << 16 : load_pack<Words>(first);
-          range.add(bit_cast<Bits>(lanes > 1 ? pairs : pairs & 0xFFFF0000U));
-          if constexpr (lanes == 1) range.add(bit_cast<Bits>(pairs << 16));
+          add_pairs(range, pairs);
           store(&target->tiles[tile][row][word], pairs);
         } else {
           Words x = load_pack<Words>(first);
@@ -123,7 +131,51 @@ Magnitudes cut_squares(Slice* targets, std::int64_t target_step, const std::byte
   return range.magnitudes();
 }
 
+/// Dealing the words out to even and odd, once for each bit of a lane's number, exchanges rows and columns.
+template <class V>
+TW_INLINE void transpose_words(V (&square)[lanes]) {
+  if constexpr (lane_count<V> > 1) {
+    TW_UNROLL
+    for (int round = 1; round < lanes; round *= 2) {
+      V dealt[lanes];
+      TW_UNROLL
+      for (int i = 0; i < lanes / 2; ++i) {
+        const auto low = to_highway(square[2 * i]);
+        const auto high = to_highway(square[2 * i + 1]);
+        dealt[i] = from_highway<V>(ConcatEven(TagOf<V>(), high, low));
+        dealt[i + lanes / 2] = from_highway<V>(ConcatOdd(TagOf<V>(), high, low));
+      }
+      TW_UNROLL
+      for (int i = 0; i < lanes; ++i) square[i] = dealt[i];
+    }
+  }
+}
+
+/// For a bfloat16 b with a row for each line. Its pairs are there already, and only have to be turned.
+Magnitudes turn_squares(Slice* targets, std::int64_t target_step, const std::byte* sources,
+                        std::int64_t row_stride, std::int64_t source_step, std::int64_t count) {
+  PairRange range;
+  for (int line = 0; line < 32; line += lanes) {
+    for (std::int64_t index = 0; index < count; ++index) {
+      for (int pair = 0; pair < 16; pair += lanes) {
+        const std::byte* source = sources + line * row_stride + index * source_step + pair * sizeof(Pair);
+        Words square[lanes];
+        TW_UNROLL
+        for (int i = 0; i < lanes; ++i, source = opaque(source + row_stride))
+          add_pairs(range, square[i] = in_register(load_pack<Words>(source)));
+        transpose_words(square);
+        TW_UNROLL
+        for (int i = 0; i < lanes; ++i)
+          store(&targets[index * target_step].tiles[line / 16][pair + i][line % 16], square[i]);
+      }
+    }
+  }
+  return range.magnitudes();
+}
+
 }  // namespace
+
+Slicer::Kernel turning_kernel() { return turn_squares; }
 
 Slicer::Kernel slicing_kernel(int slices, bool is_b) {
   static constexpr Slicer::Kernel kernels[4][2] = {{cut_squares<0, false>, cut_squares<0, true>},
@@ -139,6 +191,7 @@ TW_TARGET_END
 namespace tilewave {
 
 HWY_EXPORT(slicing_kernel);
+HWY_EXPORT(turning_kernel);
 
 namespace cpu::matmul {
 
@@ -148,22 +201,24 @@ Slicer::Slicer(DType type, int slices)
       staged_(type == DType::bfloat16 && slices == 1 ? type : DType::float32),
       stage_(type, staged_),
       kernels_{HWY_DYNAMIC_DISPATCH(slicing_kernel)(staged_ == DType::float32 ? slices : 0, false),
-               HWY_DYNAMIC_DISPATCH(slicing_kernel)(staged_ == DType::float32 ? slices : 0, true)} {}
+               HWY_DYNAMIC_DISPATCH(slicing_kernel)(staged_ == DType::float32 ? slices : 0, true)},
+      turning_kernel_(HWY_DYNAMIC_DISPATCH(turning_kernel)()) {}
 
 Magnitudes Slicer::cut(Slice* target, Strided source, std::int64_t depth, std::int64_t lines,
                        bool is_b) const {
   constexpr std::int64_t side = square_side;
-  // From here on the rows are the kernel's, which for b run across the lines.
+  // From here on the rows are the kernel's, which for b run across the lines unless it turns them.
   std::int64_t columns = depth;
   std::int64_t rows = lines;
   std::int64_t across = slices_;
   std::int64_t down = ceil_div(depth, side) * slices_;
-  if (is_b) {
+  const bool turns = is_b && staged_ == DType::bfloat16 && source.column_stride == size_of(staged_);
+  if (is_b && !turns) {
     source = transposed(source);
     std::swap(columns, rows);
     std::swap(across, down);
   }
-  const Kernel kernel = kernels_[is_b ? 1 : 0];
+  const Kernel kernel = turns ? turning_kernel_ : kernels_[is_b ? 1 : 0];
   const std::int64_t size = size_of(staged_);
   const bool is_usable = stored_ == staged_ && source.column_stride == size;
   Magnitudes found;

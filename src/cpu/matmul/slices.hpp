@@ -73,6 +73,7 @@ class Slicer {
   DType staged_;  ///< What the kernels read.
   Transfer stage_;
   Kernel kernels_[2];  ///< For a and for b.
+  Kernel turning_kernel_;
 };
 
 }  // namespace tilewave::cpu::matmul

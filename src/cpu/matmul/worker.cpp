@@ -115,21 +115,21 @@ void Findings::add(Role role, Magnitudes found) {
 }
 
 template <class T>
-Job<T>::Job(const Problem& given, const CpuMachine& machine, SlicedKernel sliced)
+Job<T>::Job(const Problem& given, const CpuMachine& machine)
     : plan(choose_cpu_plan(given, machine)),
       problem(plan.transposes ? given.transposed() : given),
       kernels(find_microkernels<T>(plan.b_form == CpuForm::in_place ? problem[b].type : dtype_of<T>())),
       read_a(problem[a].type, problem.type),
       read_b(problem[b].type, problem.type),
       write(dtype_of<T>(), problem[out].type),
-      slicer(problem.type, std::max(plan.slices, 1)),
-      multiply_slices(sliced) {
+      slicer(problem.type, std::max(plan.slices, 1)) {
   if (problem.has_epilogue()) epilogue.emplace(problem);
 }
 
 template <class T>
 void Worker<T>::compute(const Block& block) {
   const CpuPlan& plan = job_.plan;
+  if (plan.rounds_in_kernel) return cut({block, nullptr, 0, 0, false, false}, false);
   if (!plan.buffers_out) {
     const auto result = Factor<T>::in_place(part_of(job_.problem, block, out));
     return cut({block, const_cast<T*>(result.data), result.pitch, result.next_matrix, false, false}, true);
@@ -262,6 +262,8 @@ void Worker<T>::multiply_vectors(const Step& step) {
   product_.count = step.count;
   if (job_.plan.is_dots()) {
     multiply_by_dots(job_.kernels, product_, step.rows.count, step.columns.count);
+  } else if (job_.plan.method == CpuMethod::sweeps) {
+    multiply_by_sweeps(job_.kernels, product_, step.rows.count, step.columns.count);
   } else {
     multiply_by_tiles(job_.kernels, product_, step.rows.count, step.columns.count, panel_stride_);
   }
@@ -282,8 +284,14 @@ void Worker<T>::multiply_slices(const Step& step) {
         b, slicer.cut_b(b_slices_, part_of(job_.problem, step, b).elements, depth, step.columns.count));
   }
   if constexpr (std::is_same_v<T, float>) {
-    job_.multiply_slices({a_slices_, b_slices_, step.sums, step.pitch, step.rows.count, step.columns.count,
-                          depth, job_.plan.slices, step.adds, &lookahead_});
+    SlicedProduct product{a_slices_,          b_slices_, step.sums,        step.pitch, step.rows.count,
+                          step.columns.count, depth,     job_.plan.slices, step.adds,  &lookahead_};
+    if (job_.plan.rounds_in_kernel) {
+      const Strided result = part_of(job_.problem, step, out).elements;
+      product.rounded = reinterpret_cast<std::uint16_t*>(result.data);
+      product.c_row = result.row_stride / 2;
+    }
+    job_.multiply_slices(product);
   }
 }
 

@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "cpu/matmul/amx.hpp"
 #include "cpu/matmul/epilogue.hpp"
 #include "cpu/matmul/microkernels.hpp"
+#include "cpu/matmul/sliced_product.hpp"
 #include "cpu/transfer.hpp"
 #include "plan/matmul/cpu_plan.hpp"
 
@@ -28,7 +28,7 @@ class FactorReader {
 /// What the threads share. T is the type of the sums.
 template <class T>
 struct Job {
-  Job(const matmul_plan::Problem& given, const matmul_plan::CpuMachine& machine, SlicedKernel sliced);
+  Job(const matmul_plan::Problem& given, const matmul_plan::CpuMachine& machine);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
 
@@ -39,7 +39,7 @@ struct Job {
   FactorReader read_b;
   Transfer write;
   Slicer slicer;
-  SlicedKernel multiply_slices;
+  SlicedKernel multiply_slices = nullptr;
   std::optional<Epilogue> epilogue;
 };
 

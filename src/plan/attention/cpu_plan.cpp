@@ -33,7 +33,7 @@ CpuPlan choose_cpu_plan(const Problem& problem, const CpuMachine& machine) {
   plan.most_dot_rows = problem.key_dim < machine.lanes ? 0 : std::max(machine.lanes / 2, 4);
   const bool takes_dots = rows <= plan.most_dot_rows;
   // Dot products are bound by memory, and no prefetch hides the wait for their first block.
-  plan.block_keys = takes_dots && !machine.streams_unaided ? most_block_keys / 2 : most_block_keys;
+  plan.block_keys = takes_dots && !machine.is_intel ? most_block_keys / 2 : most_block_keys;
   const std::int64_t panels = ceil_div(rows, plan.panel_rows);
   plan.splits = std::max<std::int64_t>(std::min(enough_tasks / (heads * panels), keys / least_split_keys), 1);
 
@@ -57,8 +57,8 @@ CpuPlan choose_cpu_plan(const Problem& problem, const CpuMachine& machine) {
   plan.band_rows = band_panels * plan.panel_rows;
   const double bytes =
       1.0 * heads * (rows + keys) * (problem.key_dim + problem.value_dim) * size_of(problem.type);
-  plan.prefetches = bytes > plan.threads * cached_bytes * (machine.streams_unaided ? 4 : 1) &&
-                    !(takes_dots && machine.streams_unaided);
+  plan.prefetches =
+      bytes > plan.threads * cached_bytes * (machine.is_intel ? 4 : 1) && !(takes_dots && machine.is_intel);
   return plan;
 }
 

@@ -19,7 +19,7 @@ struct CpuMachine {
   int lanes;
   int tile_columns;  ///< Of the widest register tile.
   int threads;
-  bool streams_unaided;  ///< Whether its own prefetchers read long runs fastest when left alone.
+  bool is_intel;  ///< Its own prefetchers read long runs fastest when left alone.
   bool has_amx = false;
 };
 

@@ -45,7 +45,7 @@ class Planner {
     plan_.buffers_out = problem.has_epilogue() || !is_native(out) || !problem[out].is_dense();
     for (const Role role : {out, a, b})
       plan_.bytes += 1.0 * problem.distinct_matrices(role) * elements_of(role) * size_of(problem[role].type);
-    method == CpuMethod::amx ? plan_amx() : method == CpuMethod::dots ? plan_dots() : plan_tiles();
+    method == CpuMethod::tiles ? plan_tiles() : method == CpuMethod::dots ? plan_dots() : plan_slices();
     plan_.cycles = cycles_of(problem, plan_, machine);
     split_depth();
     group_matrices();
@@ -95,20 +95,21 @@ class Planner {
     const bool copies_b = !is_b_readable() || !problem_[b].is_dense();
     if (copies_b) plan_.b_form = CpuForm::lines;
     plan_.copies_a = !is_native(a) || !problem_[a].is_dense();
-    // A tile's rows of a stay in the L1 cache.
-    const Int depth = small_bytes / size_ / std::min<Int>(rows_, machine_.dot_rows);
+    // A tile's rows of a stay in the L1 cache, unless they are so few that long runs of b matter more.
+    const Int depth = (rows_ <= 2 ? 4 : 1) * small_bytes / size_ / std::min<Int>(rows_, machine_.dot_rows);
     plan_.step_depth = even_piece(depth_, copies_b ? std::min<Int>(depth, 1024) : depth, machine_.lanes);
     const bool reads_b_once = rows_ <= machine_.dot_rows;
     if (rows_ > columns_) {
       keep_b(cache_, band_rows());
     } else {
-      const Int elements = copies_b && reads_b_once ? small_bytes / size_ : cache_ / 8;
+      const Int elements =
+          copies_b && reads_b_once ? small_bytes / size_ : cache_ / (reads_b_once && !copies_b ? 2 : 8);
       keep_a(round_up<Int>(ceil_div(elements, plan_.step_depth), 4));
       // Aligned rows are faster to read again and again.
       plan_.copies_a |= rows_ > 1 && columns_ >= 64 && depth_ > 64;
     }
     if (reads_b_once && plan_.step_depth * size_ <= 8192) {
-      plan_.b_lines_ahead = 4;
+      plan_.b_lines_ahead = machine_.is_intel ? 4 : 0;
     } else {
       plan_.b_elements_ahead = 512 / size_;
     }
@@ -122,6 +123,8 @@ class Planner {
     // A transposed a is worth copying if many tiles read it.
     const Int most_direct_columns = (is_crowded(problem_[a]) ? 1 : 4) * width;
     plan_.copies_a = !is_native(a) || (is_scattered(problem_[a]) && columns_ > most_direct_columns);
+    const bool is_wide = is_small(problem_[b]) ? is_far && columns_ >= 4 * width : columns_ > 2 * width;
+    if (rows_ <= machine_.sweep_rows && may_stay && is_wide && problem_.depth() > 0) return plan_sweeps();
     if (rows_ <= 12 && is_far && has_rows && columns_ > 4 * width) return plan_stream(may_stay);
 
     if (rows_ <= 192 && rows_ < columns_ && columns_ > 2 * width) {
@@ -147,6 +150,16 @@ class Planner {
       plan_.b_form = CpuForm::panels;
     }
     plan_.b_lines_ahead = is_small(problem_[b]) || depth_ <= 16 ? 0 : rows_ <= 12 ? 4 : 8;
+    if (rows_ <= 3 && !machine_.is_intel) plan_.b_lines_ahead = 0;
+  }
+
+  /// The rows of b are read in runs as long as the sums can be kept for.
+  void plan_sweeps() {
+    plan_.method = CpuMethod::sweeps;
+    plan_.step_depth = std::min<Int>(depth_, 256);
+    keep_a(even_piece(columns_, cache_ / 2 / rows_, machine_.tile_columns));
+    plan_.block_columns = plan_.step_columns;
+    plan_.b_elements_ahead = 512 / size_;
   }
 
   void plan_stream(bool may_stay) {
@@ -163,7 +176,7 @@ class Planner {
     plan_.b_elements_ahead = 512 / size_;
   }
 
-  void plan_amx() {
+  void plan_slices() {
     plan_.slices = slices_of(problem_.type);
     plan_.copies_a = true;
     plan_.b_form = CpuForm::panels;
@@ -179,23 +192,33 @@ class Planner {
     } else {
       keep_b(machine_.l2_bytes / 4 / plan_.slices, runs_along || columns_ <= 128 ? lines : 128);
     }
+    plan_.rounds_in_kernel = plan_.method == CpuMethod::pairs && problem_[out].type == DType::bfloat16 &&
+                             problem_[out].is_dense() && is_aligned(out) && !problem_.has_epilogue() &&
+                             depth_ <= plan_.step_depth;
+    plan_.buffers_out &= !plan_.rounds_in_kernel;
   }
 
   /// A small result gives threads too little to share, and a stream is fastest along whole rows.
   void split_depth() {
     // Slicing pays only in large blocks, so AMX shares the depth of larger results too.
     const double results = 1.0 * problem_.matrices() * rows_ * columns_;
-    const bool is_small_result = results <= (plan_.is_dots() ? 1024 : 256 * 256);
-    if (problem_.matrices() > 8 || (!is_small_result && plan_.slices == 0)) return;
+    // Dot products that have enough lines to share are left whole, since short runs come slowly from memory.
+    const bool is_small_result =
+        plan_.is_dots() ? results <= 1024 && std::max(rows_, columns_) < 128 : results <= 256 * 256;
+    if (problem_.matrices() > 8 || plan_.rounds_in_kernel || (!is_small_result && plan_.slices == 0)) return;
     // Joining the sums is to take a small part of the time of making them, and a few MB.
-    const double least_depth = !is_small_result ? 2048 : rows_ <= 12 && !plan_.is_dots() ? 64 : 512;
+    const double least_depth = !is_small_result || (plan_.is_dots() && plan_.b_form == CpuForm::in_place)
+                                   ? 2048
+                               : rows_ <= 12 && !plan_.is_dots() ? 64
+                                                                 : 512;
     const double most =
         std::min({(plan_.cycles + plan_.bytes / 16) / 16384, depth_ / least_depth, 0x1.8p20 / results});
     plan_.splits = Int{1} << std::ilogb(std::clamp(most, 1.0, 16.0));
   }
 
   void group_matrices() {
-    if (problem_.batch.empty() || plan_.method == CpuMethod::amx || plan_.splits > 1) return;
+    if (problem_.batch.empty() || plan_.method == CpuMethod::sweeps || plan_.slices > 0 || plan_.splits > 1)
+      return;
     const Int fitting = 2 * small_bytes / size_ / (elements_of(a) + elements_of(b) + elements_of(out));
     if (fitting < 2 || depth_ > plan_.step_depth) return;
     plan_.step_matrices = std::min(fitting, problem_.batch[0].extent);
@@ -205,9 +228,10 @@ class Planner {
   }
 
   void choose_prefetches() {
-    if (plan_.method == CpuMethod::stream) return;
-    // Intel's prefetchers keep up with long runs from the L3 cache, but not from memory.
-    const bool is_eager = !machine_.streams_unaided || plan_.bytes > (16 << 20);
+    if (plan_.method == CpuMethod::stream || plan_.method == CpuMethod::sweeps) return;
+    // The hardware's prefetchers keep up with long runs from the L3 cache, Intel's for longer, but not from
+    // memory.
+    const bool is_eager = plan_.bytes > (machine_.is_intel ? 16 : 4) << 20;
     // A step uses each element of an array so many times. Too few leave nothing to hide the fetches behind.
     const auto pays = [&](Role role, Int lines, Int length, Int uses, bool stalls) {
       const Lines& whole = problem_[role];
@@ -215,7 +239,7 @@ class Planner {
       if (run < std::min<Int>(2048, std::abs(whole.as_stored().line_stride))) return true;
       // Kernels that read in place overlap with the hardware's fetches, but a copy does not, nor do stores
       // to rows that lie apart.
-      return uses >= (plan_.slices > 0 ? 128 / plan_.slices : is_eager || stalls ? 7 : 96);
+      return uses >= (plan_.method == CpuMethod::amx ? 128 / plan_.slices : is_eager || stalls ? 7 : 96);
     };
     const Int rows = plan_.step_rows;
     const Int columns = plan_.step_columns;
@@ -225,8 +249,8 @@ class Planner {
     // little.
     plan_.prefetches_b = pays(b, columns, depth, rows, plan_.b_form != CpuForm::in_place) &&
                          depth * columns <= cache_ / 2 && 4 * rows >= plan_.block_rows;
-    plan_.prefetches_out =
-        plan_.splits == 1 && plan_.slices == 0 && pays(out, rows, columns, depth, problem_.matrices() == 1);
+    plan_.prefetches_out = plan_.splits == 1 && plan_.method != CpuMethod::amx &&
+                           pays(out, rows, columns, depth, problem_.matrices() == 1);
   }
 
   const Problem& problem_;
@@ -237,19 +261,25 @@ class Planner {
   CpuPlan plan_;
 };
 
+bool can_use(CpuMethod method, const Problem& problem, const CpuMachine& machine) {
+  if (method == CpuMethod::tiles) return true;
+  if (method == CpuMethod::dots) return problem.depth() >= machine.lanes;
+  const bool has_unit =
+      method == CpuMethod::amx ? machine.has_amx : machine.has_pairs && problem.type == DType::bfloat16;
+  return has_unit && problem.depth() > 0 && problem[a].type == problem.type &&
+         problem[b].type == problem.type;
+}
+
 }  // namespace
 
 bool is_scattered(const Lines& lines) { return std::abs(lines.element_stride) > 128 && !is_small(lines); }
 
 CpuPlan choose_cpu_plan(const Problem& given, const CpuMachine& machine) {
-  const bool can_slice =
-      machine.has_amx && given.depth() > 0 && given[a].type == given.type && given[b].type == given.type;
   CpuPlan best{.cycles = std::numeric_limits<double>::infinity()};
   for (const bool transposes : {false, true}) {
     const Problem problem = transposes ? given.transposed() : given;
-    for (const CpuMethod method : {CpuMethod::tiles, CpuMethod::dots, CpuMethod::amx}) {
-      if (method == CpuMethod::dots && problem.depth() < machine.lanes) continue;
-      if (method == CpuMethod::amx && !can_slice) continue;
+    for (const CpuMethod method : {CpuMethod::tiles, CpuMethod::dots, CpuMethod::amx, CpuMethod::pairs}) {
+      if (!can_use(method, problem, machine)) continue;
       CpuPlan plan = Planner(problem, machine, method).plan();
       plan.transposes = transposes;
       if (plan.cycles < best.cycles) best = plan;
@@ -259,8 +289,8 @@ CpuPlan choose_cpu_plan(const Problem& given, const CpuMachine& machine) {
 }
 
 std::string CpuPlan::describe() const {
-  static constexpr const char* methods[] = {"register tiles", "streamed register tiles", "dot products",
-                                            "bfloat16 slices on AMX"};
+  static constexpr const char* methods[] = {"register tiles", "streamed register tiles", "sweeps",
+                                            "dot products",   "bfloat16 slices on AMX",  "pairs of bfloat16"};
   return text(methods[static_cast<int>(method)], transposes ? " of the transpose" : "", ", in steps of ",
               step_matrices > 1 ? text(step_matrices, " times ") : "", step_rows, " x ", step_columns, " x ",
               step_depth, copies_a ? ", copying a" : "", b_form != CpuForm::in_place ? ", copying b" : "",

@@ -14,17 +14,22 @@ constexpr int slices_of(DType type) { return type == DType::bfloat16 ? 1 : type 
 struct CpuMachine {
   int lanes;
   int tile_columns;  ///< Of the widest register tile.
-  int dot_rows;      ///< Of a tile of dot products.
+  int sweep_rows;
+  int dot_rows;  ///< Of a tile of dot products.
   std::int64_t l2_bytes;
   bool has_amx = false;
-  bool streams_unaided = false;  ///< Whether its own prefetchers read long runs fastest when left alone.
+  bool has_pairs = false;
+  bool is_intel = false;             ///< The makers' cores want different prefetches.
+  double multiply_add_cycles = 0.5;  ///< For a vector.
 };
 
 enum class CpuMethod : std::uint8_t {
   tiles,   ///< Vectors run along the rows of b.
   stream,  ///< The same for few rows of a, so b is read once, a few long rows at a time.
+  sweeps,  ///< The same for so few that a's part stays in registers.
   dots,    ///< Vectors run along the depth.
   amx,     ///< The matrix unit multiplies bfloat16 slices of the factors.
+  pairs,   ///< Vectors multiply bfloat16 factors, in the same layout, two along the depth at once.
 };
 
 /// How b reaches the kernels.
@@ -37,8 +42,9 @@ struct CpuPlan {
   bool transposes = false;  ///< Whether the rest applies to the transposed problem.
   bool copies_a = false;
   CpuForm b_form = CpuForm::in_place;
-  bool has_native_b = false;  ///< Whether its elements are aligned, and of the sums' type.
-  bool buffers_out = false;   ///< Whether sums are kept apart from the result until they are complete.
+  bool has_native_b = false;      ///< Whether its elements are aligned, and of the sums' type.
+  bool buffers_out = false;       ///< Whether sums are kept apart from the result until they are complete.
+  bool rounds_in_kernel = false;  ///< Whether the sums go from their registers to a bfloat16 result.
   std::int64_t block_rows = 0;
   std::int64_t block_columns = 0;
   std::int64_t step_rows = 0;
@@ -46,7 +52,7 @@ struct CpuPlan {
   std::int64_t step_depth = 0;
   std::int64_t step_matrices = 1;  ///< Small ones go through each kernel several at a time.
   std::int64_t splits = 1;         ///< The ranges of the depth that threads may sum apart.
-  int slices = 0;                  ///< Of each factor, with AMX.
+  int slices = 0;                  ///< Of each factor, with the last two methods.
   bool prefetches_a = false;       ///< Whether a step may fetch the next one's part into the L2 cache.
   bool prefetches_b = false;
   bool prefetches_out = false;

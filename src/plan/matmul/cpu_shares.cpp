@@ -28,7 +28,7 @@ CpuShares share_out(const Problem& problem, const CpuPlan& plan, const CpuMachin
   const bool is_amx = plan.method == CpuMethod::amx;
   const auto price = [&](bool is_copied) { return is_amx ? 64.0 : is_copied ? 24.0 : 12.0; };
   const std::int64_t row_unit = is_amx ? 16 : 1;
-  const std::int64_t column_unit = is_amx ? 32 : plan.is_dots() ? 4 : machine.lanes;
+  const std::int64_t column_unit = plan.slices > 0 ? 32 : plan.is_dots() ? 4 : machine.lanes;
   const std::int64_t rows = problem.rows();
   const std::int64_t columns = problem.columns();
   const std::int64_t layers = problem.matrices() * plan.splits;

@@ -8,13 +8,15 @@
 namespace tilewave::test {
 namespace {
 
-/// Returns whether the plan was one for AMX.
-bool multiply_on_amx(const TrialArrays& arrays) {
+/// Returns whether the plan used one of the kernels.
+bool multiply_with(cpu::SlicedKernels kernels, const TrialArrays& arrays) {
   const auto bytes = [](const TrialArray& array) { return static_cast<std::byte*>(array.view().data); };
-  const auto executor = cpu::make_matmul_executor(arrays.problem(), amx_or_emulation());
+  const auto executor = cpu::make_matmul_executor(arrays.problem(), kernels);
   executor->run(bytes(arrays.a), bytes(arrays.b), nullptr, bytes(arrays.out), {});
-  return executor->describe().find("AMX") != std::string::npos;
+  return executor->describe().find("bfloat16") != std::string::npos;
 }
+
+bool multiply_on_amx(const TrialArrays& arrays) { return multiply_with({.amx = amx_or_emulation()}, arrays); }
 
 TEST(AmxMatmul, EverySlicingOfEveryInstructionSet) {
   on_every_target([] {
@@ -71,20 +73,69 @@ TEST(AmxMatmul, TheIdentityChangesNoBit) {
   EXPECT_EQ(arrays.out.read(), arrays.a.read());
 }
 
-TEST(AmxMatmul, NumbersWithoutSlicesGiveThePlainResult) {
+void check_numbers_without_slices(cpu::SlicedKernels kernels, DType type) {
   const std::pair<double, double> pairs[] = {{HUGE_VAL, 1},      {NAN, 1},           {0x1.FEp127, 0.5},
                                              {0x1p-130, 0x1p50}, {0x1p50, 0x1p-130}, {0x1p-66, 0x1p-66}};
-  for (const DType type : {DType::bfloat16, DType::float32}) {
+  for (const bool transposed : {false, true}) {
     for (const auto& pair : pairs) {
       Trial trial = dense_trial(type, 160, 160, 128);
+      trial.b.transposed = transposed;
       trial.out.type = DType::float32;
       TrialArrays arrays(trial, Device::cpu());
       arrays.a.fill([&](std::int64_t index) { return index == 160 * 128 - 1 ? pair.first : 0; });
       arrays.b.fill([&](std::int64_t /*index*/) { return pair.second; });
-      ASSERT_TRUE(multiply_on_amx(arrays));
+      ASSERT_TRUE(multiply_with(kernels, arrays));
       EXPECT_TRUE(arrays.is_right()) << pair.first;
     }
   }
+}
+
+TEST(AmxMatmul, NumbersWithoutSlicesGiveThePlainResult) {
+  for (const DType type : {DType::bfloat16, DType::float32})
+    check_numbers_without_slices({.amx = amx_or_emulation()}, type);
+}
+
+class PairsMatmul : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (kernels.pairs == nullptr) GTEST_SKIP() << "this processor cannot multiply pairs of bfloat16";
+  }
+
+  cpu::SlicedKernels kernels{.pairs = cpu::matmul::find_pairs_kernel()};
+};
+
+TEST_F(PairsMatmul, EveryTileWithEitherKindOfResult) {
+  for (const DType result : {DType::bfloat16, DType::float32}) {
+    for (int ragged = 0; ragged < 33; ++ragged) {
+      Trial trial =
+          dense_trial(DType::bfloat16, 64 + ragged, 160 - ragged, ragged % 3 == 0 ? 1101 : 95 + ragged);
+      trial.b.transposed = ragged % 2 == 0;
+      trial.out.type = result;
+      trial.out.pitch_multiple = 67;
+      const TrialArrays arrays(trial, Device::cpu());
+      EXPECT_TRUE(multiply_with(kernels, arrays)) << trial;
+      ASSERT_TRUE(arrays.is_right());
+    }
+  }
+}
+
+TEST_F(PairsMatmul, RoundsItsResultAsACastDoes) {
+  Trial trial = dense_trial(DType::bfloat16, 96, 200, 64);
+  const TrialArrays narrow(trial, Device::cpu());
+  trial.out.type = DType::float32;
+  const TrialArrays wide(trial, Device::cpu());
+  ASSERT_TRUE(multiply_with(kernels, narrow) && multiply_with(kernels, wide));
+  std::vector<double> expected = wide.out.read();
+  for (double& sum : expected) {
+    int exponent = 0;
+    const double fraction = std::frexp(sum, &exponent);
+    sum = std::ldexp(std::nearbyint(fraction * 256), exponent - 8);
+  }
+  EXPECT_EQ(narrow.out.read(), expected);
+}
+
+TEST_F(PairsMatmul, NumbersWithoutSlicesGiveThePlainResult) {
+  check_numbers_without_slices(kernels, DType::bfloat16);
 }
 
 }  // namespace
