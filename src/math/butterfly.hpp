@@ -90,6 +90,14 @@ struct PrimeConstants {
   }
 };
 
+/// Of the bins K and P - K, `bin` is the one in whose sum the difference `lead` has a sine of 1.
+template <int P, int K>
+struct LeadingTerm {
+  static constexpr int unit = static_cast<int>(PrimeConstants<P>::steepest * power_mod(K, P - 2, P) % P);
+  static constexpr int lead = unit > P / 2 ? P - unit : unit;
+  static constexpr int bin = unit > P / 2 ? P - K : K;
+};
+
 /// A small odd prime, from the sums and differences of mirrored points.
 template <int P, class V>
 TW_INLINE void small_prime(Complex<V> (&x)[P]) {
@@ -113,11 +121,8 @@ TW_INLINE void small_prime(Complex<V> (&x)[P]) {
   const V scale(constants.scale);
   unroll<half + 1, 1>([&]<int K>() TW_LAMBDA {
     constexpr PrimeConstants<P> known;
-    constexpr int unit =
-        static_cast<int>(known.steepest * power_mod(K, P - 2, P) % P);  // sine[unit * K] is 1
-    constexpr bool mirrored = unit > half;
-    constexpr int lead = mirrored ? P - unit : unit;
-    constexpr int k = mirrored ? P - K : K;
+    constexpr int lead = LeadingTerm<P, K>::lead;
+    constexpr int k = LeadingTerm<P, K>::bin;
     const Complex<V> even = x[K];
     Complex<V> odd = differences[lead];
     TW_UNROLL

@@ -12,7 +12,7 @@ namespace {
 CpuFftPlan plan_for(std::int64_t length, std::int64_t rows, std::span<const int> widths) {
   FftProblem problem{fft::Kind::fft, length, DType::float32, DType::complex64, length, 8, 8};
   if (rows > 1) problem.batch.push_back({rows, {8 * length, 8 * length}});
-  return plan_cpu_fft(problem, widths);
+  return plan_cpu_fft(problem, widths, true);
 }
 
 void expect_consistent(const FftPlan& plan) {

@@ -101,6 +101,31 @@ def test_neighbouring_rows_in_place_and_not(name, dtype, shape):
     np.testing.assert_array_equal(getattr(tw.fft, name)(x, axis=1, workers=1, out=x)[::-1], result)
 
 
+@pytest.mark.parametrize(("length", "columns"), [(70000, 2), (40009, 3), (150000, 35)])
+@pytest.mark.parametrize("name", ["fft", "rfft", "irfft", "hfft"])
+def test_long_columns_are_gathered_from_any_view(name, length, columns):
+    x = noise_for(name, (length, columns))
+    assert "gathered" in tw.fft.explain(x, name, axis=0)
+    calls = [(x, {"axis": 0}), (x.T, {"n": length - 7})]
+    if columns < 10:
+        calls += [(x[::-1, ::-1], {"axis": 0, "n": length + 5}), (noise(x.shape, np.int16), {"axis": 0})]
+    for view, options in calls:
+        result = getattr(tw.fft, name)(view, **options)
+        assert_transform(result, name, view, **options)
+        np.testing.assert_array_equal(getattr(tw.fft, name)(view, workers=1, **options), result)
+
+
+def test_gathered_columns_in_place_and_within_other_slices():
+    x = noise((3, 70000, 2), "complex128")
+    original = x.copy()
+    assert_transform(tw.fft.fft(x, axis=1, out=x), "fft", original, axis=1)
+    planes = noise((4, 20011, 2), "float32")
+    assert "gathered" in tw.fft.explain(planes, "rfft2")
+    assert_transform(tw.fft.rfft2(planes), "rfft2", planes)
+    bins = tw.fft.rfft2(planes)
+    assert_transform(tw.fft.irfft2(bins), "irfft2", bins)
+
+
 @pytest.mark.parametrize("name", ["fftn", "dctn", "idstn"])
 @pytest.mark.parametrize("shape", [(70, 9, 8), (33, 2, 3), (3, 100, 130)], ids=str)
 def test_out_may_be_the_input(name, shape):

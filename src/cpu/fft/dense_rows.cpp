@@ -20,7 +20,7 @@ class DenseRows final : public BatchExecutor<T, RowTransform<T>> {
       : Base(problem, plan, kernels, make_row_transform<T>),
         row_(transform_->dense_program()),
         group_rows_(std::clamp<std::int64_t>(group_bytes / (plan_.shape.length * 2 * sizeof(T)), 1,
-                                             problem_.batch.empty() ? 1 : problem_.batch[0].extent)),
+                                             run_length(problem_.batch))),
         grain_(grain_for(plan_.shape.length * group_rows_ * 2 * sizeof(T), rows_ / group_rows_) *
                group_rows_) {
     const auto untangle = [&](Buffer source, Direction direction) {
@@ -70,8 +70,7 @@ class DenseRows final : public BatchExecutor<T, RowTransform<T>> {
   std::ptrdiff_t row_stride(const Place& place) const {
     if (place.buffer == Buffer::matrix) return row_.matrix_bytes;
     if (place.buffer == Buffer::scratch) return row_.scratch_bytes;
-    return problem_.batch.empty() ? 0
-                                  : problem_.batch[0].strides[place.buffer == Buffer::in ? fft_in : fft_out];
+    return tilewave::row_stride(problem_.batch, place.buffer == Buffer::in ? fft_in : fft_out);
   }
 
   DenseProgram<T> row_;

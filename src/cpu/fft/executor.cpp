@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "cpu/fft/batch.hpp"
+#include "cpu/fft/family.hpp"
+#include "cpu/processor.hpp"
 
 namespace tilewave::cpu {
 namespace {
@@ -15,7 +17,8 @@ std::unique_ptr<FftExecutor> make_executor(const FftProblem& problem, int most_v
   for (const fft::Kernels<T>& kernels : sets) {
     if (kernels.lanes == 1 || kernels.vector_bytes() <= most_vector_bytes) widths.push_back(kernels.lanes);
   }
-  const CpuFftPlan plan = plan_cpu_fft(problem, widths);
+  const CpuFftPlan plan = plan_cpu_fft(problem, widths, is_intel);
+  if (plan.schedule == CpuSchedule::gathered) return fft::make_gathered(problem);
   const fft::Kernels<T>& kernels = *std::ranges::find(sets, plan.lanes, &fft::Kernels<T>::lanes);
   if (plan.schedule == CpuSchedule::across_rows) {
     return runs_side_by_side(problem, plan.lanes) ? fft::make_side_by_side(problem, plan, kernels)

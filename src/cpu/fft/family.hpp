@@ -14,6 +14,7 @@ std::unique_ptr<FftExecutor> make_executor(const PlaneProblem& plane);
 
 /// Null unless the planes are many, tiny and dense.
 std::unique_ptr<FftExecutor> make_tiny_planes(const PlaneProblem& plane);
+std::unique_ptr<FftExecutor> make_gathered(const FftProblem& problem);
 std::unique_ptr<FftExecutor> make_hermitian(const FftProblem& problem);
 std::unique_ptr<FftExecutor> make_trig(const FftProblem& problem);
 

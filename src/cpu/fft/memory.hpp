@@ -12,7 +12,8 @@ namespace tilewave::cpu::fft {
 /// Uninitialised bytes that start on a cache line.
 class AlignedBytes {
  public:
-  explicit AlignedBytes(std::size_t size = 0);
+  AlignedBytes() : AlignedBytes(0) {}
+  explicit AlignedBytes(std::size_t size);
 
   std::byte* data() const { return memory_.get(); }
   std::size_t size() const { return memory_.get_deleter().size; }

@@ -5,9 +5,6 @@
 
 namespace tilewave::cpu::fft {
 
-/// Larger batches come from further away than a core's own caches.
-inline constexpr std::int64_t cached_batch_bytes = 2 << 20;
-
 /// While it lives, the calling thread's executors fetch its memory whenever they have none of their own to
 /// fetch.
 class NextSlice {

@@ -35,13 +35,26 @@ Upcoming footprint_of(std::span<const FftProblem> passes, const PerAxis<BatchAxi
   return {nullptr, axes[0].extent * element, runs.extent, runs.strides[0]};
 }
 
-/// A pass over a slice of planes may cut slices of rows, so each kind has its own.
-std::byte* slice_scratch(int passes, std::size_t bytes) {
-  thread_local AlignedBytes blocks[2];
-  AlignedBytes& block = blocks[passes - 1];
-  if (block.size() < bytes) block = AlignedBytes(bytes);
-  return block.data();
-}
+/// Borrows a block of the thread's own. A pass over a slice may cut slices too, and then gets another.
+class SliceScratch {
+ public:
+  explicit SliceScratch(std::size_t bytes) {
+    AlignedBytes& block = blocks.at(depth);
+    if (block.size() < bytes) block = AlignedBytes(bytes);
+    data = block.data();
+    ++depth;
+  }
+  SliceScratch(const SliceScratch&) = delete;
+  SliceScratch& operator=(const SliceScratch&) = delete;
+  ~SliceScratch() { --depth; }
+
+  std::byte* data;
+
+ private:
+  /// For planes, cosines, gathered columns and interleaved rows.
+  static inline thread_local std::array<AlignedBytes, 4> blocks;
+  static inline thread_local int depth = 0;
+};
 
 }  // namespace
 
@@ -90,10 +103,10 @@ void Slices::run_all(const std::byte* in, std::byte* out, const Context& context
                      Workspace(scratch_bytes, Device::cpu(), context, retaining_allocator()).data(), context);
   }
   if (has_threads_ && slice_bytes_ >= shared_slice_bytes && count_ < num_threads())
-    return run_range(0, count_, slice_scratch(passes_, scratch_bytes), context);
+    return run_range(0, count_, SliceScratch(scratch_bytes).data, context);
   // The caller's allocator need not be safe to use from other threads.
   parallel_for(count_, grain_for(slice_bytes_, count_), [&](std::int64_t begin, std::int64_t end) {
-    run_range(begin, end, slice_scratch(passes_, scratch_bytes), {});
+    run_range(begin, end, SliceScratch(scratch_bytes).data, {});
   });
 }
 

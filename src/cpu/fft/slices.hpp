@@ -103,9 +103,4 @@ inline Strided from_column(const Strided& tile, std::int64_t column, std::int64_
   return {tile.data + column * tile.column_stride, step * tile.column_stride, tile.row_stride};
 }
 
-/// The distance between the rows of a run.
-inline std::int64_t row_stride(const PerAxis<BatchAxis>& batch, int operand) {
-  return batch.empty() ? 0 : batch[0].strides[operand];
-}
-
 }  // namespace tilewave::cpu::fft

@@ -16,6 +16,8 @@ constexpr double turn_cost = 3;
 /// What it costs that the widest vectors straddle cache lines, and that long rows are read piece by piece.
 constexpr double straddling_factor = 1.15;
 constexpr double long_row_factor = 1.3;
+/// Zen 4 turns rows that fit in AVX2's registers faster with those, which its units are as wide as.
+constexpr double halved_factor = 1.4;
 /// Cycles for each vector and stage of a band that leaves a cache: a wide one of complex columns, or any
 /// large one.
 constexpr double band_cache_cost = 1.25;
@@ -46,13 +48,14 @@ int butterfly_instructions(int radix) {
 
 class Search {
  public:
-  Search(const FftProblem& problem, int lanes)
+  Search(const FftProblem& problem, int lanes, bool is_intel)
       : problem_(problem),
+        is_intel_(is_intel),
         side_(lanes / 2),
         has_pairs_(problem.is_real() && problem.length % 2 == 0),
         widens_(!has_pairs_ && (problem.is_real() || !is_complex(problem.input_type))),
         length_(has_pairs_ ? problem.length / 2 : problem.length),
-        run_(problem.batch.empty() ? 1 : problem.batch[0].extent),
+        run_(run_length(problem.batch)),
         best_{.length = length_} {}
 
   FftPlan best() {
@@ -142,8 +145,11 @@ class Search {
     const int instructions = butterfly_instructions(radix) + radix + transposition(radix, half) +
                              transposition(bins, half) + (has_pairs_ ? 4 * radix : 0);
     const bool is_long = run_ >= 4 * side_ && length_ * size_of(problem_.precision) >= 128;
-    return (is_long ? long_row_factor : 1) * turn(instructions, ceil_div(bins, half) * side_) *
-               run_vectors() +
+    const bool is_halved = !is_intel_ && vector_bytes() == 64 && length_ < largest_cpu_radix - 1;
+    return (is_long     ? long_row_factor
+            : is_halved ? halved_factor
+                        : 1) *
+               turn(instructions, ceil_div(bins, half) * side_) * run_vectors() +
            step_cost;
   }
 
@@ -161,6 +167,7 @@ class Search {
   }
 
   const FftProblem& problem_;
+  bool is_intel_;
   int side_;
   bool has_pairs_;
   bool widens_;
@@ -182,7 +189,7 @@ FftPlan plan_sums(const FftProblem& problem, int lanes) {
 
 }  // namespace
 
-FftPlan plan_interleaved(const FftProblem& problem, int lanes) {
+FftPlan plan_interleaved(const FftProblem& problem, int lanes, bool is_intel) {
   const bool is_natural = problem.kind == fft::Kind::irfft
                               ? problem.input_type == complex_of(problem.precision)
                               : real_of(problem.input_type) == problem.precision;
@@ -197,7 +204,7 @@ FftPlan plan_interleaved(const FftProblem& problem, int lanes) {
           ? points * 2 * scalar > longest_row_bytes
           : !has_neighbouring_rows(problem) || points * lanes * scalar > longest_panel_bytes)
     return {};
-  return std::min(plan_sums(problem, lanes), Search(problem, lanes).best(),
+  return std::min(plan_sums(problem, lanes), Search(problem, lanes, is_intel).best(),
                   [](const FftPlan& a, const FftPlan& b) { return a.cost < b.cost; });
 }
 

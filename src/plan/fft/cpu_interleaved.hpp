@@ -19,6 +19,6 @@ inline bool has_neighbouring_rows(const FftProblem& problem) {
 }
 
 /// The radices in the order of their stages, and the cost of the whole batch, which may be impossible.
-FftPlan plan_interleaved(const FftProblem& problem, int lanes);
+FftPlan plan_interleaved(const FftProblem& problem, int lanes, bool is_intel);
 
 }  // namespace tilewave

@@ -26,6 +26,9 @@ constexpr bool fuses_first_pass(std::int64_t length, int lanes) {
 /// Rows of fewer bytes stay in the cache, and take less time than sharing them between threads would.
 inline constexpr std::int64_t long_row_bytes = 256 << 10;
 
+/// Larger batches come from further away than a core's own caches.
+inline constexpr std::int64_t cached_batch_bytes = 2 << 20;
+
 /// The longest row that can be a single butterfly, which sums its terms one after another.
 inline constexpr int longest_whole_butterfly = 127;
 

@@ -14,6 +14,9 @@ namespace {
 /// A panel of longer rows would leave the caches, and each thread needs several panels.
 constexpr std::int64_t largest_panel_bytes = std::int64_t{1} << 21;
 
+/// Longer columns are transformed where they lie, since their copies would take too much memory.
+constexpr std::int64_t longest_gathered_bytes = 16 << 20;
+
 /// Cycles to find the rows of one panel.
 constexpr double panel_cost = 150;
 /// Cycles for each vector point that the first and the last stage find in the caller's arrays.
@@ -29,9 +32,6 @@ constexpr double untangling_cost = 7;
 /// Cycles to start any executor but that of interleaved points, on one row and on several.
 constexpr double call_cost = 5;
 constexpr double batch_call_cost = 100;
-/// Cycles to copy one point of a strided row, whose cache line then serves no other row.
-constexpr double strided_cost = 4;
-constexpr double long_strided_cost = 15;
 
 Packing plain_packing(const FftProblem& problem) {
   return !problem.is_real() ? Packing::none : problem.length % 2 == 0 ? Packing::pairs : Packing::real_parts;
@@ -43,12 +43,21 @@ FftShape complex_shape(const FftProblem& problem) {
   return {problem.length, problem.input_length(), problem.output_length()};
 }
 
-/// How many of the input and the output have their rows closer together than their points.
+/// How many of the input and the output have gaps between their points, and no rows further apart than those.
 int count_column_layouts(const FftProblem& problem) {
-  if (problem.batch.empty()) return 0;
-  const auto& strides = problem.batch[0].strides;
-  return static_cast<int>(std::abs(strides[fft_in]) < std::abs(problem.input_stride)) +
-         static_cast<int>(std::abs(strides[fft_out]) < std::abs(problem.output_stride));
+  const auto is_columns = [&](int operand, std::int64_t stride, DType type) {
+    return std::abs(stride) >
+           std::max<std::int64_t>(std::abs(row_stride(problem.batch, operand)), size_of(type));
+  };
+  return int{is_columns(fft_in, problem.input_stride, problem.input_type)} +
+         int{is_columns(fft_out, problem.output_stride, problem.output_type())};
+}
+
+/// Cycles to transpose one point. Memory is slow to deliver part of each row of many columns.
+double gathering_cost(const FftProblem& problem) {
+  const std::int64_t bytes = problem.rows() * problem.output_length() * size_of(problem.output_type());
+  const bool is_far = bytes > cached_batch_bytes && run_length(problem.batch) > 4;
+  return (is_far ? 2.5 : 0.5) * size_of(problem.precision) / 4;
 }
 
 /// Whether the rows are, or pack into, just the complex points that the transform works on.
@@ -103,8 +112,8 @@ class Chooser {
            (least_ < least_so_far && length < 16 * lanes * lanes);
   }
 
-  void try_interleaved(int lanes) {
-    FftPlan plan = plan_interleaved(problem_, lanes);
+  void try_interleaved(int lanes, bool is_intel) {
+    FftPlan plan = plan_interleaved(problem_, lanes, is_intel);
     const double cost = plan.cost;
     keep_cheaper({CpuSchedule::interleaved, packing_, lanes, best_.shape, std::move(plan)}, cost);
   }
@@ -117,10 +126,13 @@ class Chooser {
                       problem_.rows() > 1 ? -grouping_saving : 0);
     }
     const double widening = packing == Packing::real_parts ? widening_cost / lanes : 0;
+    const int columns = count_column_layouts(problem_);
     const double copying =
-        (count_column_layouts(problem_) * (is_short ? strided_cost : long_strided_cost) + widening) *
-        static_cast<double>(transform.length);
-    consider(CpuSchedule::within_row, packing, lanes, std::move(transform), row_cost + copying);
+        (columns * gathering_cost(problem_) + widening) * static_cast<double>(transform.length);
+    const bool gathers =
+        columns > 0 && problem_.length * 2 * size_of(problem_.precision) <= longest_gathered_bytes;
+    consider(gathers ? CpuSchedule::gathered : CpuSchedule::within_row, packing, lanes, std::move(transform),
+             row_cost + copying);
   }
 
   void consider(CpuSchedule schedule, Packing packing, int lanes, FftPlan transform, double overhead) {
@@ -157,12 +169,12 @@ bool runs_side_by_side(const FftProblem& problem, int lanes) {
          problem.batch[0].extent >= lanes;
 }
 
-CpuFftPlan plan_cpu_fft(const FftProblem& problem, std::span<const int> widths) {
+CpuFftPlan plan_cpu_fft(const FftProblem& problem, std::span<const int> widths, bool is_intel) {
   Chooser chooser(problem);
   for (const int lanes : widths) {
     if (!chooser.try_width(lanes)) break;
   }
-  for (const int lanes : widths) chooser.try_interleaved(lanes);
+  for (const int lanes : widths) chooser.try_interleaved(lanes, is_intel);
   return chooser.best();
 }
 

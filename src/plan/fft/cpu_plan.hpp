@@ -16,6 +16,7 @@ enum class CpuSchedule : std::uint8_t {
                 ///< butterfly.
   dense_rows,   ///< The same for short rows that need nothing but butterflies, at a lower cost per call.
   interleaved,  ///< Short rows or columns whose points stay as they are in the caller's arrays.
+  gathered,     ///< Columns that are copied into dense rows, which get a plan of their own.
 };
 
 /// How a problem's rows become the points of a complex transform.
@@ -38,6 +39,6 @@ struct CpuFftPlan {
 bool runs_side_by_side(const FftProblem& problem, int lanes);
 
 /// `widths` are the numbers of lanes to choose from, in descending order and ending with 1.
-CpuFftPlan plan_cpu_fft(const FftProblem& problem, std::span<const int> widths);
+CpuFftPlan plan_cpu_fft(const FftProblem& problem, std::span<const int> widths, bool is_intel);
 
 }  // namespace tilewave

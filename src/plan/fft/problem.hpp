@@ -16,6 +16,14 @@ using BatchAxis = Axis<2>;
 inline constexpr int fft_out = 0;
 inline constexpr int fft_in = 1;
 
+/// The rows along a batch's finest axis, and the distance between them.
+inline std::int64_t run_length(const PerAxis<BatchAxis>& batch) {
+  return batch.empty() ? 1 : batch[0].extent;
+}
+inline std::int64_t row_stride(const PerAxis<BatchAxis>& batch, int operand) {
+  return batch.empty() ? 0 : batch[0].strides[operand];
+}
+
 /// A cosine or sine transform of real rows. plan/fft/trig.hpp reduces it to a Fourier transform.
 struct TrigTransform {
   bool is_sine;

@@ -1,36 +1,15 @@
 #include "plan/fusion/schedule.hpp"
 
 #include <algorithm>
-#include <limits>
-#include <map>
 
 #include "core/layout.hpp"
 #include "core/text.hpp"
-#include "math/integers.hpp"
 #include "plan/elementwise/broadcast.hpp"
-#include "plan/fusion/partition.hpp"
 #include "plan/fusion/spectral.hpp"
+#include "plan/fusion/work.hpp"
 
 namespace tilewave::fusion {
 namespace {
-
-using elementwise::Expression;
-using Role = Use::Role;
-
-/// An array as a region sees it.
-struct Placed {
-  Location location;
-  /// Over the region's space, and then its position if it is padded. A number has no strides.
-  Layout layout;
-  bool is_number = false;
-  bool is_padded = false;
-};
-
-/// A region as an expression, whose inputs are its core, if it has one, and then `operands`.
-struct Work {
-  Expression expression;
-  std::vector<Placed> operands;
-};
 
 /// `axes` of a layout, moved to its end.
 Layout with_last(const Layout& layout, int first_axis, int count) {
@@ -40,24 +19,10 @@ Layout with_last(const Layout& layout, int first_axis, int count) {
   return moved;
 }
 
-/// A dense layout with long rows padded to 16 bytes, without which a GPU would copy it before multiplying it.
-Layout with_aligned_rows(Layout layout) {
-  const std::int64_t size = size_of(layout.dtype);
-  std::int64_t row = size;
-  for (int axis = 0; axis < layout.rank(); ++axis) {
-    if (layout.byte_strides[axis] == size) row = std::max(row, size * layout.shape[axis]);
-  }
-  if (row < 256) return layout;
-  for (std::int64_t& stride : layout.byte_strides) {
-    if (stride >= row) stride = stride / row * round_up<std::int64_t>(row, 16);
-  }
-  return layout;
-}
-
 class Scheduler {
  public:
   Scheduler(const Nodes& nodes, std::span<const int> results, std::span<const Layout> layouts)
-      : nodes_(nodes), layouts_(layouts), partition_(partition(nodes, results)) {}
+      : nodes_(nodes), partition_(partition(nodes, results)), placement_(nodes, partition_, layouts) {}
 
   Schedule run() {
     if (std::ssize(partition_.kernels) > max_graph_kernels) {
@@ -70,7 +35,7 @@ class Scheduler {
       build(kernel);
       schedule.stages.push_back(std::move(stage_));
     }
-    place_temporaries(schedule, temporary_sizes_);
+    place_temporaries(schedule, placement_.temporary_sizes());
     return schedule;
   }
 
@@ -78,109 +43,6 @@ class Scheduler {
   const Node& at(int node) const { return nodes_.list[node]; }
   const Region& region_of(const Kernel& kernel, int index) const {
     return partition_.regions[kernel.regions[index]];
-  }
-
-  bool is_factor(int node) const {
-    return std::ranges::any_of(partition_.kernels, [&](const Kernel& kernel) {
-      const auto reads = [&](int factor) {
-        return partition_.uses[region_of(kernel, factor).root].node == node;
-      };
-      return kernel.point_axis < 0 && !kernel.cores.empty() && (reads(1) || reads(2));
-    });
-  }
-
-  /// Where all of a node is.
-  Placed memory_of(int node) {
-    const Layout& own = at(node).layout;
-    if (const auto* number = at(node).as<Number>())
-      return {{Location::Kind::number, number->index}, own, true};
-    if (const auto* input = at(node).as<Input>())
-      return {
-          {Location::Kind::input, input->index}, own, elementwise::is_host_value(elementwise::Operand(own))};
-    if (const int result = partition_.result_of[node]; result >= 0) return result_memory(result);
-    Layout dense = elementwise::cast_layout(own, own.dtype);
-    dense.device = nodes_.device;
-    if (!nodes_.device.is_cpu() && is_factor(node)) dense = with_aligned_rows(dense);
-    const auto [entry, is_new] = temporaries_.try_emplace(node, static_cast<int>(temporary_sizes_.size()));
-    if (is_new) temporary_sizes_.push_back(span_of(dense).size());
-    return {{Location::Kind::temporary, entry->second}, dense};
-  }
-
-  Placed result_memory(int result) const { return {{Location::Kind::result, result}, layouts_[result]}; }
-
-  static Placed seen_through(Placed memory, const IndexMap& map, const Dims& shape, bool is_padded = false) {
-    memory.is_padded = is_padded;
-    if (memory.is_number) return memory;
-    const Dims strides = strides_through(map, memory.layout);
-    // Frames overlap, but their samples are moved once.
-    double elements = is_padded ? std::numeric_limits<double>::infinity() : 1;
-    for (int axis = 0; axis < shape.size(); ++axis)
-      elements *= strides[axis] == 0 ? 1 : static_cast<double>(shape[axis]);
-    const std::int64_t all =
-        std::min(memory.layout.element_count() * size_of(memory.layout.dtype), span_of(memory.layout).size());
-    memory.location.bytes = static_cast<std::int64_t>(
-        std::min(elements * size_of(memory.layout.dtype), static_cast<double>(all)));
-    memory.location.offset = offset_through(map, memory.layout);
-    memory.layout.shape = shape;
-    memory.layout.byte_strides = strides;
-    return memory;
-  }
-
-  static Placed constant(Location::Kind kind, DType type, bool is_padded = false) {
-    return {{kind}, {type}, true, is_padded};
-  }
-
-  /// The uses of a region, with arguments first.
-  void list_uses(int use, std::vector<int>& listed) const {
-    if (std::ranges::find(listed, use) != listed.end()) return;
-    for (const int argument : partition_.uses[use].arguments) list_uses(argument, listed);
-    listed.push_back(use);
-  }
-
-  /// The expression ends with a cast if it does not give `type`.
-  Work work_of(const Region& region, DType type) {
-    if (region.root < 0) return {{{type}, {}}, {constant(Location::Kind::zero, type)}};
-    std::vector<int> listed;
-    list_uses(region.root, listed);
-    const auto core =
-        std::ranges::find(listed, Role::core, [&](int use) { return partition_.uses[use].role; });
-    if (core != listed.end()) std::rotate(listed.begin(), core, core + 1);
-
-    Work work;
-    Expression& expression = work.expression;
-    std::map<int, int> values;
-    const auto add_operand = [&](const Placed& operand) {
-      work.operands.push_back(operand);
-      expression.inputs.push_back(operand.layout.dtype);
-    };
-    int mask = 0;
-    for (const int index : listed) {
-      const Use& use = partition_.uses[index];
-      const DType own = at(use.node).layout.dtype;
-      values[index] = expression.input_count();
-      if (use.role == Role::core) expression.inputs.push_back(own);
-      if (use.role == Role::leaf)
-        add_operand(seen_through(memory_of(use.node), use.map, region.shape, use.is_padded));
-      if (use.role == Role::masked) {
-        mask = expression.input_count();
-        add_operand(constant(Location::Kind::truth, DType::boolean, true));
-        add_operand(constant(Location::Kind::zero, own));
-      }
-    }
-    for (const int index : listed) {
-      const Use& use = partition_.uses[index];
-      elementwise::Step step{std::nullopt, at(use.node).layout.dtype, {}};
-      for (const int argument : use.arguments) step.arguments.push_back(values[argument]);
-      if (use.role == Role::unpadded) values[index] = step.arguments[0];
-      if (use.role == Role::masked) step = {Operation::where, step.type, {mask, step.arguments[0], mask + 1}};
-      if (const auto* apply = at(use.node).as<Apply>()) step.operation = apply->operation;
-      if (use.role != Role::step && use.role != Role::masked) continue;
-      values[index] = expression.value_count();
-      expression.steps.push_back(std::move(step));
-    }
-    if (const int last = expression.value_count() - 1; expression.type_of(last) != type)
-      expression.steps.push_back({std::nullopt, type, {last}});
-    return work;
   }
 
   /// Makes an array the stage's next operand.
@@ -197,7 +59,7 @@ class Scheduler {
   /// For a kernel that can only read memory.
   Layout read(const Region& region) {
     const Use& use = partition_.uses[region.root];
-    Placed memory = memory_of(use.node);
+    Placed memory = placement_.memory_of(use.node);
     if (memory.layout.device != nodes_.device)
       fail(ErrorKind::value, "fuse", "an operand is on ", memory.layout.device, ", but the graph runs on ",
            nodes_.device);
@@ -206,12 +68,13 @@ class Scheduler {
   }
 
   Placed target_of(const Kernel& kernel) {
-    return kernel.copied_to >= 0 ? result_memory(kernel.copied_to) : memory_of(kernel.node);
+    return kernel.copied_to >= 0 ? placement_.result_memory(kernel.copied_to)
+                                 : placement_.memory_of(kernel.node);
   }
 
   Placed whole(int node) {
     const Layout& layout = at(node).layout;
-    return seen_through(memory_of(node), identity_map(layout.rank()), layout.shape);
+    return seen_through(placement_.memory_of(node), identity_map(layout.rank()), layout.shape);
   }
 
   void build(const Kernel& kernel) {
@@ -237,7 +100,7 @@ class Scheduler {
 
   MapProblem map_problem(const Kernel& kernel) {
     const Region& region = region_of(kernel, 0);
-    Work work = work_of(region, at(kernel.node).layout.dtype);
+    Work work = work_of(region, at(kernel.node).layout.dtype, nodes_, partition_, placement_);
     MapProblem problem{
         std::move(work.expression), {}, write(seen_through(target_of(kernel), kernel.place, region.shape))};
     for (const Placed& operand : work.operands) problem.operands.push_back(read(operand));
@@ -305,7 +168,7 @@ class Scheduler {
   }
 
   Side side_of(const Region& region, int point_axis, DType type) {
-    Work work = work_of(region, type);
+    Work work = work_of(region, type, nodes_, partition_, placement_);
     const bool has_core = region.kind == Region::Kind::after || region.kind == Region::Kind::middle;
     Side side{has_core ? without_roots(work.expression) : work.expression};
     for (const Placed& operand : work.operands) {
@@ -360,10 +223,8 @@ class Scheduler {
   }
 
   const Nodes& nodes_;
-  std::span<const Layout> layouts_;
   Partition partition_;
-  std::map<int, int> temporaries_;  // By node.
-  std::vector<std::int64_t> temporary_sizes_;
+  Placement placement_;
   Stage stage_;
 };
 

@@ -110,9 +110,8 @@ TW_INLINE void interleaved_prime(V (&x)[P]) {
   }
   unroll<half + 1, 1>([&]<int K>() TW_LAMBDA {
     constexpr butterfly::PrimeConstants<P> constants;
-    constexpr int unit = static_cast<int>(constants.steepest * power_mod(K, P - 2, P) % P);
-    constexpr int lead = unit > half ? P - unit : unit;
-    constexpr int k = unit > half ? P - K : K;
+    constexpr int lead = butterfly::LeadingTerm<P, K>::lead;
+    constexpr int k = butterfly::LeadingTerm<P, K>::bin;
     V even = first;
     V odd = differences[lead];
     unroll<half + 1, 1>([&]<int J>() TW_LAMBDA {

@@ -5,7 +5,7 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/fft/kernels/interleaved_dft.hpp"
-#include "cpu/fft/kernels/loops.hpp"
+#include "cpu/fft/kernels/runs.hpp"
 
 TW_TARGET_BEGIN
 namespace fft {
@@ -18,11 +18,7 @@ TW_INLINE void transpose_points(V (&vectors)[Count]) {
   if constexpr (Distance < side) {
     TW_UNROLL
     for (int i = First; i < First + side; ++i) {
-      if ((i & Distance) != 0) continue;
-      const V low = vectors[i];
-      const V high = vectors[i + Distance];
-      vectors[i] = shuffle<pick_pieces<V, 1, 2 * Distance, 0>>(low, high);
-      vectors[i + Distance] = shuffle<pick_pieces<V, 1, 2 * Distance, 1>>(low, high);
+      if ((i & Distance) == 0) exchange_points<Distance>(vectors[i], vectors[i + Distance]);
     }
     transpose_points<First, 2 * Distance>(vectors);
   }
@@ -42,10 +38,8 @@ void whole_four_step(const Step<LaneOf<V>>& step, const std::byte* in, std::byte
       interleaved_dft<Inverse>(x);
       unroll<Rows / side>([&]<int Panel>() TW_LAMBDA {
         TW_UNROLL
-        for (int k = std::max(1, Panel * side); k < (Panel + 1) * side; ++k) {
-          const Complex<V> twiddle = load_point<V>(twiddles + (k - 1) * point_bytes<V>);
-          x[k] = mul_add(shuffle<pick_other_part>(x[k], x[k]), twiddle.im, x[k] * twiddle.re);
-        }
+        for (int k = std::max(1, Panel * side); k < (Panel + 1) * side; ++k)
+          x[k] = multiplied(x[k], load_point<V>(twiddles + (k - 1) * point_bytes<V>));
         transpose_points<Panel * side>(x);
         TW_UNROLL
         for (int i = 0; i < side; ++i) matrix[Panel][column + i] = x[Panel * side + i];
