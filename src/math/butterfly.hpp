@@ -90,13 +90,17 @@ struct PrimeConstants {
   }
 };
 
-/// Of the bins K and P - K, `bin` is the one in whose sum the difference `lead` has a sine of 1.
-template <int P, int K>
+/// Of the bins k and P - k, `bin` is the one in whose sum the difference `lead` has a sine of 1.
 struct LeadingTerm {
-  static constexpr int unit = static_cast<int>(PrimeConstants<P>::steepest * power_mod(K, P - 2, P) % P);
-  static constexpr int lead = unit > P / 2 ? P - unit : unit;
-  static constexpr int bin = unit > P / 2 ? P - K : K;
+  int lead;
+  int bin;
 };
+
+template <int P>
+constexpr LeadingTerm leading_term(int k) {
+  const int unit = static_cast<int>(PrimeConstants<P>::steepest * power_mod(k, P - 2, P) % P);
+  return unit > P / 2 ? LeadingTerm{P - unit, P - k} : LeadingTerm{unit, k};
+}
 
 /// A small odd prime, from the sums and differences of mirrored points.
 template <int P, class V>
@@ -121,8 +125,8 @@ TW_INLINE void small_prime(Complex<V> (&x)[P]) {
   const V scale(constants.scale);
   unroll<half + 1, 1>([&]<int K>() TW_LAMBDA {
     constexpr PrimeConstants<P> known;
-    constexpr int lead = LeadingTerm<P, K>::lead;
-    constexpr int k = LeadingTerm<P, K>::bin;
+    constexpr int lead = leading_term<P>(K).lead;
+    constexpr int k = leading_term<P>(K).bin;
     const Complex<V> even = x[K];
     Complex<V> odd = differences[lead];
     TW_UNROLL

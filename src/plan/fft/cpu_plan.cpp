@@ -129,8 +129,10 @@ class Chooser {
     const int columns = count_column_layouts(problem_);
     const double copying =
         (columns * gathering_cost(problem_) + widening) * static_cast<double>(transform.length);
+    // A lone row's first pass reads it by its stride as fast as a copy would.
+    const bool is_copy_quicker = columns == 2 || (columns == 1 && run_length(problem_.batch) > 1);
     const bool gathers =
-        columns > 0 && problem_.length * 2 * size_of(problem_.precision) <= longest_gathered_bytes;
+        is_copy_quicker && problem_.length * 2 * size_of(problem_.precision) <= longest_gathered_bytes;
     consider(gathers ? CpuSchedule::gathered : CpuSchedule::within_row, packing, lanes, std::move(transform),
              row_cost + copying);
   }

@@ -110,8 +110,8 @@ TW_INLINE void interleaved_prime(V (&x)[P]) {
   }
   unroll<half + 1, 1>([&]<int K>() TW_LAMBDA {
     constexpr butterfly::PrimeConstants<P> constants;
-    constexpr int lead = butterfly::LeadingTerm<P, K>::lead;
-    constexpr int k = butterfly::LeadingTerm<P, K>::bin;
+    constexpr int lead = butterfly::leading_term<P>(K).lead;
+    constexpr int k = butterfly::leading_term<P>(K).bin;
     V even = first;
     V odd = differences[lead];
     unroll<half + 1, 1>([&]<int J>() TW_LAMBDA {
