@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import hypothesis
 import hypothesis.extra.numpy as array_strategies
+import ml_dtypes
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -292,3 +293,12 @@ def test_threads_share_a_function():
 
     with ThreadPoolExecutor(4) as pool:
         assert_allclose(list(pool.map(work, range(900))), np.arange(900) % 300, rtol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(40, 600, 1024), (10, 2000, 256), (3, 700, 900), (64, 40, 3000)], ids=str)
+def test_an_epilogue_changes_no_bit_of_a_product(shape):
+    rows, columns, depth = shape
+    a, b = noise((rows, depth), ml_dtypes.bfloat16), noise((columns, depth), ml_dtypes.bfloat16, seed=1)
+    for right in (b.T, b.T.copy()):
+        fused = tw.fuse(lambda a, b: -(a @ b))(a, right)
+        assert_array_equal(fused.astype(np.float32), -tw.matmul(a, right).astype(np.float32))

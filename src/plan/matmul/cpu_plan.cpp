@@ -67,6 +67,9 @@ class Planner {
            (problem_[b].type == problem_.type && is_aligned(b) && rows_ <= most_widening_rows);
   }
 
+  /// It asks nothing of the result, since an epilogue must not change the order of a sum.
+  bool may_round_in_kernel() const { return plan_.method == CpuMethod::pairs && depth_ <= plan_.step_depth; }
+
   /// A slab of a stays in the cache, and pieces of b pass it.
   void keep_a(Int columns) {
     plan_.block_rows = plan_.step_rows = rows_;
@@ -192,9 +195,8 @@ class Planner {
     } else {
       keep_b(machine_.l2_bytes / 4 / plan_.slices, runs_along || columns_ <= 128 ? lines : 128);
     }
-    plan_.rounds_in_kernel = plan_.method == CpuMethod::pairs && problem_[out].type == DType::bfloat16 &&
-                             problem_[out].is_dense() && is_aligned(out) && !problem_.has_epilogue() &&
-                             depth_ <= plan_.step_depth;
+    plan_.rounds_in_kernel = may_round_in_kernel() && problem_[out].type == DType::bfloat16 &&
+                             problem_[out].is_dense() && is_aligned(out) && !problem_.has_epilogue();
     plan_.buffers_out &= !plan_.rounds_in_kernel;
   }
 
@@ -205,7 +207,7 @@ class Planner {
     // Dot products that have enough lines to share are left whole, since short runs come slowly from memory.
     const bool is_small_result =
         plan_.is_dots() ? results <= 1024 && std::max(rows_, columns_) < 128 : results <= 256 * 256;
-    if (problem_.matrices() > 8 || plan_.rounds_in_kernel || (!is_small_result && plan_.slices == 0)) return;
+    if (problem_.matrices() > 8 || may_round_in_kernel() || (!is_small_result && plan_.slices == 0)) return;
     // Joining the sums is to take a small part of the time of making them, and a few MB.
     const double least_depth = !is_small_result || (plan_.is_dots() && plan_.b_form == CpuForm::in_place)
                                    ? 2048
