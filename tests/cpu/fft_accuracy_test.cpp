@@ -76,7 +76,7 @@ TEST(CpuFft, HalvesRealRowsOfOddLength) {
     const Noise noise(length);
     for (const Kind kind : {Kind::rfft, Kind::irfft}) {
       for (const auto arrangement : {Arrangement::dense_rows, Arrangement::spaced_rows}) {
-        const std::string plan = noise.expect_accurate({kind, DType::float64, 1, arrangement});
+        const std::string plan = noise.expect_accurate({kind, DType::float64, 2, arrangement});
         EXPECT_TRUE(plan.starts_with("real columns")) << plan;
       }
     }
