@@ -98,10 +98,10 @@ TEST(AmxMatmul, NumbersWithoutSlicesGiveThePlainResult) {
 class PairsMatmul : public testing::Test {
  protected:
   void SetUp() override {
-    if (kernels.pairs == nullptr) GTEST_SKIP() << "this processor cannot multiply pairs of bfloat16";
+    if (kernels_.pairs == nullptr) GTEST_SKIP() << "this processor cannot multiply pairs of bfloat16";
   }
 
-  cpu::SlicedKernels kernels{.pairs = cpu::matmul::find_pairs_kernel()};
+  cpu::SlicedKernels kernels_{.pairs = cpu::matmul::find_pairs_kernel()};
 };
 
 TEST_F(PairsMatmul, EveryTileWithEitherKindOfResult) {
@@ -113,7 +113,7 @@ TEST_F(PairsMatmul, EveryTileWithEitherKindOfResult) {
       trial.out.type = result;
       trial.out.pitch_multiple = 67;
       const TrialArrays arrays(trial, Device::cpu());
-      EXPECT_TRUE(multiply_with(kernels, arrays)) << trial;
+      EXPECT_TRUE(multiply_with(kernels_, arrays)) << trial;
       ASSERT_TRUE(arrays.is_right());
     }
   }
@@ -124,7 +124,7 @@ TEST_F(PairsMatmul, RoundsItsResultAsACastDoes) {
   const TrialArrays narrow(trial, Device::cpu());
   trial.out.type = DType::float32;
   const TrialArrays wide(trial, Device::cpu());
-  ASSERT_TRUE(multiply_with(kernels, narrow) && multiply_with(kernels, wide));
+  ASSERT_TRUE(multiply_with(kernels_, narrow) && multiply_with(kernels_, wide));
   std::vector<double> expected = wide.out.read();
   for (double& sum : expected) {
     int exponent = 0;
@@ -135,7 +135,7 @@ TEST_F(PairsMatmul, RoundsItsResultAsACastDoes) {
 }
 
 TEST_F(PairsMatmul, NumbersWithoutSlicesGiveThePlainResult) {
-  check_numbers_without_slices(kernels, DType::bfloat16);
+  check_numbers_without_slices(kernels_, DType::bfloat16);
 }
 
 }  // namespace
