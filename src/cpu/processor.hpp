@@ -9,7 +9,7 @@ namespace tilewave::cpu {
 /// gains up to a sixth from prefetching on Intel's, and loses as much on AMD's. Fetching the long runs of a
 /// later step into the L2 cache takes up to half off the time on AMD's, and adds up to 40% on Intel's.
 ///
-/// Either value is right on any processor, so tests run both.
+/// Either value is right on any processor, so tests may set it.
 extern bool is_intel;
 
 /// Of one core, within the range that blocks are tuned for.

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <utility>
 
 #include "cpu/elementwise/loop.hpp"
 #include "cpu/elementwise/move.hpp"
@@ -23,9 +25,15 @@ class Transfer {
  public:
   Transfer(DType from, DType to);
 
-  /// Nothing outside the two blocks is touched. It is fastest if the target's rows are dense.
+  /// Nothing outside the two blocks is touched.
   void operator()(Strided target, Strided source, std::int64_t columns, std::int64_t rows) const {
     if (columns == 0 || rows == 0) return;  // The addresses may then be null.
+    if (rows > 1 && std::abs(target.row_stride) < std::abs(target.column_stride)) {
+      // Stores are fastest along the target's finer axis.
+      target = transposed(target);
+      source = transposed(source);
+      std::swap(columns, rows);
+    }
     cast_ ? convert(target, source, columns, rows) : gather_(target, source, columns, rows);
   }
 

@@ -13,6 +13,17 @@
 TW_TARGET_BEGIN
 namespace {
 
+/// Two packs of float64 fill one register of float32, which takes no more steps to narrow than half of it.
+template <DType To>
+struct PairedNarrowing {
+  template <class V>
+  static TW_INLINE auto apply(V low, V high) {
+    using Joined = Pack<float, 2 * lane_count<V>>;
+    return narrow<To>(from_highway<Joined>(Combine(TagOf<Joined>(), to_highway(before_narrowing<To>(high)),
+                                                   to_highway(before_narrowing<To>(low)))));
+  }
+};
+
 /// Pairs of types that do the same to their bits share a loop.
 template <DType To, DType From>
 constexpr cpu::Loop cast_loop() {
@@ -23,6 +34,8 @@ constexpr cpu::Loop cast_loop() {
     return cast_loop<To, unsigned_of_size(size_of(From))>();
   } else if constexpr (To == From && !is_unsigned_integer(To) && size_of(To) <= 8) {
     return cast_loop<unsigned_of_size(size_of(To)), unsigned_of_size(size_of(To))>();
+  } else if constexpr (From == DType::float64 && is_small_float(To) && lanes_of_size(8) > 1) {
+    return {run_loop<PairedNarrowing<To>, lanes_of_size(8), 2, To, From>, lanes_of_size(4)};
   } else {
     constexpr int widest = std::max(working_size(To), working_size(From));
     return loop<CastStep<To, From>, lanes_of_size(widest), To, From>();

@@ -71,10 +71,13 @@ TW_INLINE auto joined_masks(int first, const Arguments&... arguments) {
   }
 }
 
+/// A comparison takes several packs of each argument, and a cast up to two.
 template <class Step, int Packs, class... Arguments>
 TW_INLINE auto next_results(const Arguments&... arguments) {
   if constexpr (Packs == 1) {
     return Step::apply(arguments.read()...);
+  } else if constexpr (sizeof...(Arguments) == 1) {
+    return Step::apply(arguments.read(0)..., arguments.read(1)...);
   } else {
     return convert<unsigned char>(joined_masks<Step, Packs>(0, arguments...)) & 1;
   }

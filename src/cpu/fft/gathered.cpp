@@ -3,13 +3,13 @@
 #include "core/parallel.hpp"
 #include "cpu/fft/slices.hpp"
 #include "cpu/transfer.hpp"
+#include "plan/fft/cpu_limits.hpp"
 
 namespace tilewave::cpu::fft {
 namespace {
 
 /// Memory is slow to deliver shorter runs. Rows so long that they would need more scratch get shorter ones.
 constexpr std::int64_t run_bytes = 128;
-constexpr std::int64_t most_scratch_bytes = 32 << 20;
 /// A transposition goes down so many points several times, and finds their lines in the nearest cache.
 constexpr std::int64_t points_at_once = 32;
 
@@ -23,8 +23,7 @@ struct Side {
         point_stride(operand == fft_in ? problem.input_stride : problem.output_stride),
         row_stride(tilewave::row_stride(problem.batch, operand)),
         is_copied(point_stride != size_of(type) || (operand == fft_in && problem.input_type != type)),
-        // An odd number of cache lines, so that the rows fall in different sets.
-        pitch(is_copied ? whole_lines(points * size_of(type)) | 64 : row_stride) {}
+        pitch(is_copied ? odd_lines(points * size_of(type)) : row_stride) {}
 
   std::int64_t scratch_bytes() const { return is_copied ? pitch : 0; }
   Strided callers(const std::byte* data) const {
@@ -47,8 +46,9 @@ class Gathered final : public FftExecutor {
   explicit Gathered(const FftProblem& problem)
       : in_(problem, fft_in),
         out_(problem, fft_out),
-        slices_({&problem, 1}, std::min({run_length(problem.batch), run_bytes / size_of(out_.type),
-                                         most_scratch_bytes / (in_.scratch_bytes() + out_.scratch_bytes())})),
+        slices_({&problem, 1},
+                std::min({run_length(problem.batch), run_bytes / size_of(out_.type),
+                          most_gathered_bytes / (in_.scratch_bytes() + out_.scratch_bytes())})),
         gather_(problem.input_type, in_.type),
         scatter_(out_.type, out_.type),
         pass_(slices_, [&](int shape) {
@@ -77,9 +77,8 @@ class Gathered final : public FftExecutor {
                   parallel_for(out_.is_copied ? out_.points : 0, element_grain / rows,
                                [&](std::int64_t begin, std::int64_t end) {
                                  for (; begin < end; begin += points_at_once) {
-                                   scatter_(transposed(out_.callers(slice.out).from(begin, 0)),
-                                            transposed(dense_out.from(begin, 0)), rows,
-                                            std::min(points_at_once, end - begin));
+                                   scatter_(out_.callers(slice.out).from(begin, 0), dense_out.from(begin, 0),
+                                            std::min(points_at_once, end - begin), rows);
                                  }
                                });
                 });

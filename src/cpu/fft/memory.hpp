@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "cpu/cache_lines.hpp"
 #include "tilewave/device.hpp"
 
 namespace tilewave::cpu::fft {
@@ -26,9 +27,6 @@ class AlignedBytes {
 
   std::unique_ptr<std::byte, Release> memory_;
 };
-
-/// `bytes`, rounded up so that what follows starts on a cache line too.
-constexpr std::ptrdiff_t whole_lines(std::ptrdiff_t bytes) { return (bytes + 63) / 64 * 64; }
 
 template <class Item>
 std::size_t bytes_in(const std::vector<Item>& items) {

@@ -42,16 +42,16 @@ class Planes final : public FftExecutor {
         has_scratch_(ends_real(plane) || bytes_of(plane) <= slice_bytes),
         first_stride_(has_scratch_ ? dense_strides(plane)[0] : plane.first.output_stride),
         second_stride_(has_scratch_ ? dense_strides(plane)[1] : plane.second.output_stride),
-        scratch_bytes_(has_scratch_ ? slices_.items(0) * scratch_stride() : 0),
         first_(slices_, [&](int shape) { return first_problem(shape); }),
         second_(slices_, [&](int shape) { return second_problem(shape); }) {}
 
   void run(const std::byte* in, std::byte* out, const Context& context) const override {
-    slices_.run(in, out, context, scratch_bytes_, [&](const Slice& slice) {
-      std::byte* between = has_scratch_ ? slice.scratch : slice.out;
-      first_.run(slice, slice.in, between);
-      second_.run(slice, between, slice.out);
-    });
+    slices_.run(in, out, context, has_scratch_ ? slices_.items(0) * scratch_stride() : 0,
+                [&](const Slice& slice) {
+                  std::byte* between = has_scratch_ ? slice.scratch : slice.out;
+                  first_.run(slice, slice.in, between);
+                  second_.run(slice, between, slice.out);
+                });
   }
 
   bool runs_in_place() const override { return true; }
@@ -96,7 +96,6 @@ class Planes final : public FftExecutor {
   bool has_scratch_;
   std::int64_t first_stride_;  ///< Between the two passes, along the first one's axis.
   std::int64_t second_stride_;
-  std::int64_t scratch_bytes_;
   SlicePass first_;
   SlicePass second_;
 };

@@ -52,7 +52,8 @@ class Trig final : public FftExecutor {
             [&] { return std::make_unique<TrigTables<T>>(weights_of<T>(trig)); })),
         input_(trig, fft_in, tables_->input, !across_),
         output_(trig, fft_out, tables_->output, !across_),
-        convert_(problem.input_type, problem.precision),
+        gather_(problem.input_type, problem.precision),
+        scatter_(problem.precision, problem.precision),
         pass_(slices_, [&](int shape) { return fourier_problem(shape); }) {}
 
   void run(const std::byte* in, std::byte* out, const Context& context) const override {
@@ -139,7 +140,7 @@ class Trig final : public FftExecutor {
     } else {
       if (problem_.input_count < trig_.length) std::memset(buffers.from, 0, pitch_ * slices_.items(0));
       for_each_run(slice, fft_in, [&](const Strided& samples, std::int64_t first, std::int64_t count) {
-        copy(tile(buffers.from, scalar, first), samples, problem_.input_type, problem_.input_count, count);
+        gather_(tile(buffers.from, scalar, first), samples, problem_.input_count, count);
       });
       first_step(tile(buffers.from, scalar), 0, rows);
     }
@@ -162,23 +163,8 @@ class Trig final : public FftExecutor {
     if (is_dense(callers_rows(slice, fft_out))) return for_each_run(slice, fft_out, last_step);
     last_step(tile(buffers.to, scalar), 0, rows);
     for_each_run(slice, fft_out, [&](const Strided& samples, std::int64_t first, std::int64_t count) {
-      copy(samples, tile(buffers.to, scalar, first), problem_.precision, trig_.length, count);
+      scatter_(samples, tile(buffers.to, scalar, first), trig_.length, count);
     });
-  }
-
-  /// Only a buffer is the target of a change of type.
-  void copy(Strided target, Strided source, DType type, std::int64_t columns, std::int64_t rows) const {
-    if (target.column_stride != scalar && target.row_stride == scalar) {
-      std::swap(target.column_stride, target.row_stride);
-      std::swap(source.column_stride, source.row_stride);
-      std::swap(columns, rows);
-    }
-    if (columns == 0) return;
-    if (type == problem_.precision) return move_(target, source, columns, rows);
-    for (std::int64_t row = 0; row < rows; ++row) {
-      convert_.read(source.data + row * source.row_stride, source.column_stride,
-                    target.data + row * target.row_stride, columns);
-    }
   }
 
   FftProblem problem_;
@@ -189,8 +175,8 @@ class Trig final : public FftExecutor {
   std::shared_ptr<const TrigTables<T>> tables_;
   TrigSideRunner<T> input_;
   TrigSideRunner<T> output_;
-  Transfer convert_;
-  cpu::Move move_ = find_move(scalar);
+  Transfer gather_;
+  Transfer scatter_;
   SlicePass pass_;
 };
 

@@ -14,7 +14,7 @@ struct SlicedKernels {
   matmul::SlicedKernel pairs = nullptr;
 };
 
-/// Intel's cores multiply pairs no faster than they do float32.
+/// Pairs are used only off Intel's cores, since that is where they were tuned.
 SlicedKernels usual_sliced_kernels();
 
 std::unique_ptr<matmul_plan::Executor> make_matmul_executor(const matmul_plan::Problem& problem,

@@ -9,11 +9,14 @@
 #include <array>
 #include <utility>
 
+#include "cpu/matmul/products.hpp"
+#include "plan/matmul/cpu_plan.hpp"
+
 namespace tilewave::cpu::matmul {
 namespace {
 
-/// Three tiles of so many rows cover a square, and their sums fit the registers.
-constexpr int most_rows = 11;
+using matmul_plan::pair_rows;
+
 constexpr int pairs_in_square = square_side / 2;
 
 /// No sum of factors that can be sliced is subnormal, so the instruction rounds as a cast does.
@@ -87,16 +90,19 @@ constexpr auto kernels_of(std::integer_sequence<int, Row...> /*rows*/) {
 }
 
 void multiply_pairs(const SlicedProduct& product) {
-  static constexpr auto wide = kernels_of<2>(std::make_integer_sequence<int, most_rows>());
-  static constexpr auto narrow = kernels_of<1>(std::make_integer_sequence<int, most_rows>());
+  static constexpr auto wide = kernels_of<2>(std::make_integer_sequence<int, pair_rows>());
+  static constexpr auto narrow = kernels_of<1>(std::make_integer_sequence<int, pair_rows>());
   const std::int64_t wide_columns =
       std::min(product.columns, (product.columns + 15) / square_side * square_side);
   for (std::int64_t row = 0; row < product.rows;) {
-    const std::int64_t left = std::min(product.rows - row, square_side - row % square_side);
-    const std::int64_t height = ceil_div(left, ceil_div<std::int64_t>(left, most_rows));
-    if (wide_columns > 0) wide[height - 1](product, row, 0, wide_columns);
-    if (wide_columns < product.columns) narrow[height - 1](product, row, wide_columns, product.columns);
-    row += height;
+    cut_rows(std::min(product.rows - row, square_side), pair_rows,
+             [&](std::int64_t /*first*/, std::int64_t height, std::int64_t count) {
+               for (; count > 0; --count, row += height) {
+                 if (wide_columns > 0) wide[height - 1](product, row, 0, wide_columns);
+                 if (wide_columns < product.columns)
+                   narrow[height - 1](product, row, wide_columns, product.columns);
+               }
+             });
   }
 }
 

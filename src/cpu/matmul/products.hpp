@@ -7,8 +7,20 @@
 
 namespace tilewave::cpu::matmul {
 
-/// In both, `product` describes the first element of each matrix and how they lie. If it has a `count`, it
-/// stands for a series of whole products.
+/// Calls `visit(first row, height, count)` for the fewest tiles that cover the rows. They share them evenly,
+/// since a tile of few sums has to wait for them.
+template <class Visit>
+void cut_rows(std::int64_t rows, std::int64_t most, const Visit& visit) {
+  if (rows <= most) return visit(0, rows, 1);
+  const std::int64_t tiles = (rows + most - 1) / most;
+  const std::int64_t lower = rows / tiles;
+  const std::int64_t taller = rows % tiles;
+  if (taller > 0) visit(0, lower + 1, taller);
+  visit(taller * (lower + 1), lower, tiles - taller);
+}
+
+/// In all three, `product` describes the first element of each matrix and how they lie. If it has a `count`,
+/// it stands for a series of whole products.
 ///
 /// A `panel_stride` says that b is in panels of the widest tile's columns.
 template <class T>

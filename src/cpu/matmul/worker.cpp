@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/workspace.hpp"
+#include "cpu/cache_lines.hpp"
 #include "cpu/matmul/products.hpp"
 #include "math/integers.hpp"
 #include "tilewave/view.hpp"
@@ -30,12 +31,11 @@ T* scratch(Use use, std::int64_t count) {
   return reinterpret_cast<T*>(memory.block->data());
 }
 
-/// Long rows take an odd number of cache lines, so that they fall in different sets of a cache. Short ones
-/// run on into each other, so that one loop can cast them all.
+/// Short rows run on into each other, so that one loop can cast them all.
 template <class T>
 std::int64_t pitch_for(std::int64_t columns) {
-  constexpr std::int64_t line = 64 / sizeof(T);
-  return columns <= widest_pack ? columns : (ceil_div(columns, line) | 1) * line;
+  constexpr std::int64_t size = sizeof(T);
+  return columns <= widest_pack ? columns : odd_lines(columns * size) / size;
 }
 
 /// The part of an array that a block touches in its first matrix, with a row for each line.
@@ -314,11 +314,9 @@ void Worker<T>::store(const Block& block, T* sums, std::int64_t pitch) const {
     return block.count > 1 ? job_.epilogue->finish_series(block.matrices, block.count, dense.data)
                            : job_.epilogue->finish(block.matrices, block.rows, block.columns, dense);
   }
-  const bool turns = !job_.problem[out].runs_along_lines();
   for_each_matrix(dense, part_of(job_.problem, block, out), block.count,
                   [&](Strided source, Strided target, std::int64_t columns, std::int64_t rows) {
-                    turns ? job_.write(cpu::transposed(target), cpu::transposed(source), rows, columns)
-                          : job_.write(target, source, columns, rows);
+                    job_.write(target, source, columns, rows);
                   });
 }
 

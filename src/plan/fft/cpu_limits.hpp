@@ -29,6 +29,10 @@ inline constexpr std::int64_t long_row_bytes = 256 << 10;
 /// Larger batches come from further away than a core's own caches.
 inline constexpr std::int64_t cached_batch_bytes = 2 << 20;
 
+/// A thread's room for dense copies of columns and of their results. Longer ones are transformed where they
+/// lie.
+inline constexpr std::int64_t most_gathered_bytes = 32 << 20;
+
 /// The longest row that can be a single butterfly, which sums its terms one after another.
 inline constexpr int longest_whole_butterfly = 127;
 

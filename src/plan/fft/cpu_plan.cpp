@@ -6,6 +6,7 @@
 
 #include "math/integers.hpp"
 #include "plan/fft/cpu_interleaved.hpp"
+#include "plan/fft/cpu_limits.hpp"
 #include "plan/fft/cpu_machine.hpp"
 
 namespace tilewave {
@@ -13,9 +14,6 @@ namespace {
 
 /// A panel of longer rows would leave the caches, and each thread needs several panels.
 constexpr std::int64_t largest_panel_bytes = std::int64_t{1} << 21;
-
-/// Longer columns are transformed where they lie, since their copies would take too much memory.
-constexpr std::int64_t longest_gathered_bytes = 16 << 20;
 
 /// Cycles to find the rows of one panel.
 constexpr double panel_cost = 150;
@@ -131,8 +129,8 @@ class Chooser {
         (columns * gathering_cost(problem_) + widening) * static_cast<double>(transform.length);
     // A lone row's first pass reads it by its stride as fast as a copy would.
     const bool is_copy_quicker = columns == 2 || (columns == 1 && run_length(problem_.batch) > 1);
-    const bool gathers =
-        is_copy_quicker && problem_.length * 2 * size_of(problem_.precision) <= longest_gathered_bytes;
+    const std::int64_t row_bytes = problem_.length * 2 * size_of(problem_.precision);
+    const bool gathers = is_copy_quicker && 2 * row_bytes <= most_gathered_bytes;
     consider(gathers ? CpuSchedule::gathered : CpuSchedule::within_row, packing, lanes, std::move(transform),
              row_cost + copying);
   }

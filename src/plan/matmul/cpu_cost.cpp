@@ -28,7 +28,7 @@ double product_cycles(const Problem& problem, const CpuPlan& plan, const CpuMach
   }
   if (plan.method == CpuMethod::pairs) {
     const double vectors = pieces(columns, 16);
-    const double tiles = pieces(rows, 11) * pieces(columns, 32);
+    const double tiles = pieces(rows, pair_rows) * pieces(columns, 32);
     return std::max(issue * rows * vectors, 6 * tiles) * pieces(depth, 2) +
            slabs * (rows * vectors + 12 * tiles);
   }

@@ -209,10 +209,9 @@ class Planner {
         plan_.is_dots() ? results <= 1024 && std::max(rows_, columns_) < 128 : results <= 256 * 256;
     if (problem_.matrices() > 8 || may_round_in_kernel() || (!is_small_result && plan_.slices == 0)) return;
     // Joining the sums is to take a small part of the time of making them, and a few MB.
-    const double least_depth = !is_small_result || (plan_.is_dots() && plan_.b_form == CpuForm::in_place)
-                                   ? 2048
-                               : rows_ <= 12 && !plan_.is_dots() ? 64
-                                                                 : 512;
+    double least_depth = 512;
+    if (rows_ <= 12 && !plan_.is_dots()) least_depth = 64;
+    if (!is_small_result || (plan_.is_dots() && plan_.b_form == CpuForm::in_place)) least_depth = 2048;
     const double most =
         std::min({(plan_.cycles + plan_.bytes / 16) / 16384, depth_ / least_depth, 0x1.8p20 / results});
     plan_.splits = Int{1} << std::ilogb(std::clamp(most, 1.0, 16.0));

@@ -11,6 +11,9 @@ namespace tilewave::matmul_plan {
 /// How many bfloat16 numbers add up to any of a type.
 constexpr int slices_of(DType type) { return type == DType::bfloat16 ? 1 : type == DType::float16 ? 2 : 3; }
 
+/// Of a tile of pairs. Three cover a square of slices, and their sums fit the registers.
+inline constexpr int pair_rows = 11;
+
 struct CpuMachine {
   int lanes;
   int tile_columns;  ///< Of the widest register tile.
