@@ -6,8 +6,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <new>
 #include <optional>
 #include <span>
+
+#include "core/lasting.hpp"
+#include "core/retaining_allocator.hpp"
 
 namespace tilewave::python {
 namespace {
@@ -68,6 +73,49 @@ nb::object new_array(const Layout& layout, void* data) {
                                       data == nullptr ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
 }
 
+/// Below this, malloc reuses freed memory by itself.
+constexpr std::int64_t least_retained_bytes = 8 << 20;
+
+/// NumPy's way to take an array's memory from elsewhere. The array still owns it, and can be resized.
+nb::handle retaining_handler() {
+  static PyDataMem_Handler handler{
+      "tilewave",
+      1,
+      {.ctx = &lasting([] { return RetainingAllocator(0.5); }),
+       .malloc = [](void* allocator, std::size_t bytes) -> void* {
+         try {
+           return static_cast<RetainingAllocator*>(allocator)->allocate(bytes, {}, nullptr);
+         } catch (const std::bad_alloc&) {
+           return nullptr;
+         }
+       },
+       .calloc = [](void*, std::size_t count, std::size_t size) { return std::calloc(count, size); },
+       .realloc = [](void*, void* memory, std::size_t bytes) { return std::realloc(memory, bytes); },
+       .free =
+           [](void* allocator, void* memory, std::size_t bytes) {
+             static_cast<RetainingAllocator*>(allocator)->deallocate(memory, bytes, {}, nullptr);
+           }}};
+  static const nb::handle capsule = checked(PyCapsule_New(&handler, "mem_handler", nullptr)).release();
+  return capsule;
+}
+
+/// In the memory of the last large result that was freed, unless the program has chosen its own allocator.
+nb::object new_result(const Layout& layout) {
+  if (layout.element_count() < least_retained_bytes / size_of(layout.dtype) ||
+      !checked(PyDataMem_GetHandler()).is(nb::handle(PyDataMem_DefaultHandler)))
+    return new_array(layout, nullptr);
+  const auto use = [](nb::handle handler) { checked(PyDataMem_SetHandler(handler.ptr())); };
+  use(retaining_handler());
+  try {
+    nb::object array = new_array(layout, nullptr);
+    use(PyDataMem_DefaultHandler);
+    return array;
+  } catch (...) {
+    use(PyDataMem_DefaultHandler);
+    throw;
+  }
+}
+
 /// An array, for a subclass of ndarray or for something that is no array yet.
 nb::object converted(nb::handle object, const Parameter& parameter) {
   refuse_gradients(object, parameter);
@@ -109,7 +157,7 @@ class NumPy final : public Framework {
   }
 
   void allocate(const Layout& layout, nb::handle /*like*/, Operand& result) const override {
-    result.owner = new_array(layout, nullptr);
+    result.owner = new_result(layout);
     static_cast<Layout&>(result.view) = layout;
     result.view.data = PyArray_DATA(as_array(result.owner));
   }

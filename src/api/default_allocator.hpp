@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/retaining_allocator.hpp"
 #include "core/workspace.hpp"
-#include "cpu/fft/memory.hpp"
 #include "cuda/runtime/memory.hpp"
 
 namespace tilewave {
@@ -13,7 +13,7 @@ inline Allocator& default_allocator(Device device) {
 
 /// The same for workspace as large as the data, whose pages a CPU would otherwise fault in at every call.
 inline Allocator& large_workspace_allocator(Device device) {
-  return device.is_cpu() ? cpu::fft::retaining_allocator() : cuda::pool_allocator();
+  return device.is_cpu() ? retaining_allocator() : cuda::pool_allocator();
 }
 
 }  // namespace tilewave

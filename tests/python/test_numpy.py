@@ -102,3 +102,32 @@ def test_no_reference_is_leaked():
         with pytest.raises(ValueError, match="out has the shape"):
             tw.fft.fft(x, n=3, out=out)
     assert [sys.getrefcount(item) for item in (x, out, x.dtype)] == counts
+
+
+LARGE = 3 << 20
+
+
+def test_a_large_result_takes_the_memory_of_a_freed_one_but_never_of_a_live_one():
+    x = np.arange(LARGE, dtype=np.float32)
+    first, second = tw.add(x, 1), tw.add(x, 2)
+    address = first.ctypes.data
+    del first
+    squatter = np.empty_like(x)
+    third, fourth = tw.add(x, 3), tw.add(x, 4)
+    assert third.ctypes.data == address != squatter.ctypes.data
+    for addend, result in enumerate((second, third, fourth), 2):
+        np.testing.assert_array_equal(result, x + addend)
+
+
+def test_a_large_result_is_an_array_like_any_other():
+    result = tw.add(np.zeros(LARGE, np.float32), 1)
+    assert result.flags.owndata
+    result.resize(2 * LARGE, refcheck=False)
+    assert result.sum(dtype=int) == LARGE
+    assert np._core.multiarray.get_handler_name() == "default_allocator"
+
+
+def test_a_result_that_is_too_large_leaves_numpy_as_it_was():
+    with pytest.raises(MemoryError):
+        tw.add(np.broadcast_to(np.float32(1), (1 << 45,)), 1)
+    assert np._core.multiarray.get_handler_name() == "default_allocator"

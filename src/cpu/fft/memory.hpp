@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "cpu/cache_lines.hpp"
-#include "tilewave/device.hpp"
 
 namespace tilewave::cpu::fft {
 
@@ -42,8 +41,5 @@ enum class ScratchUse : unsigned char { rows, band, block };
 
 /// The calling thread's own memory, valid until it asks again for the same use.
 std::byte* thread_scratch(ScratchUse use, std::size_t bytes);
-
-/// The host allocator, except that it keeps the last block, so that repeated calls fault no pages in.
-Allocator& retaining_allocator();
 
 }  // namespace tilewave::cpu::fft

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/parallel.hpp"
+#include "core/retaining_allocator.hpp"
 #include "core/workspace.hpp"
 #include "math/integers.hpp"
 

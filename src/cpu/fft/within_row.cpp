@@ -1,5 +1,6 @@
 // Batches that run one row at a time, each spread over the lanes.
 #include "core/parallel.hpp"
+#include "core/retaining_allocator.hpp"
 #include "core/workspace.hpp"
 #include "cpu/fft/batch.hpp"
 #include "cpu/fft/caller_rows.hpp"

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/parallel.hpp"
+#include "core/retaining_allocator.hpp"
 #include "core/text.hpp"
 #include "core/workspace.hpp"
 #include "cpu/fft/family.hpp"
@@ -90,7 +91,7 @@ class Spectral final : public fusion::Executor {
         run_block(block_at(index), block_at(std::min(index + 1, end - 1)), sides, results[0], buffers, inner);
     };
     if (bytes > most_thread_bytes) {
-      const Workspace workspace(bytes, Device::cpu(), context, fft::retaining_allocator());
+      const Workspace workspace(bytes, Device::cpu(), context, retaining_allocator());
       return run_blocks(0, count, workspace.data(), context);
     }
     // A few long rows keep more threads busy if they take turns.

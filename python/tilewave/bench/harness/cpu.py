@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+import tilewave as tw
 from tilewave.bench.harness import Timer
 
 # Long enough to drown the clock's own cost, short enough that few samples meet an interruption.
@@ -67,7 +68,8 @@ def _kernel_figure(name: str) -> int:
 
 def peak_memory(call: Callable[[], object]) -> int:
     """By how many bytes `call` grows the process at most."""
-    ctypes.CDLL(None).malloc_trim(0)  # Freed memory would be used again unseen.
+    tw.clear_plan_cache()  # Kept or freed memory would be used again unseen.
+    ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # Lowers the recorded peak to the present size.
     before = _kernel_figure("VmRSS")
     call()
