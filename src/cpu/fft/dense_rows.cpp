@@ -46,10 +46,11 @@ class DenseRows final : public BatchExecutor<T, RowTransform<T>> {
   }
 
   void run(const std::byte* in, std::byte* out, const Context& /*context*/) const override {
-    if (rows_ == 1 && row_.matrix_bytes + row_.scratch_bytes <= std::ptrdiff_t{stack_bytes}) {
-      alignas(64) std::byte scratch[stack_bytes];
-      return one_row_.run({in, out, scratch, scratch + row_.matrix_bytes}, scale_);
-    }
+    is_small_ ? one_row_.run_briefly(in, out, scale_, row_.matrix_bytes) : run_rows(in, out);
+  }
+
+ private:
+  [[gnu::noinline]] void run_rows(const std::byte* in, std::byte* out) const {
     parallel_for(rows_, grain_, [&](std::int64_t begin, std::int64_t end) {
       std::byte* scratch =
           thread_scratch(ScratchUse::rows, group_rows_ * (row_.matrix_bytes + row_.scratch_bytes));
@@ -66,7 +67,6 @@ class DenseRows final : public BatchExecutor<T, RowTransform<T>> {
     });
   }
 
- private:
   std::ptrdiff_t row_stride(const Place& place) const {
     if (place.buffer == Buffer::matrix) return row_.matrix_bytes;
     if (place.buffer == Buffer::scratch) return row_.scratch_bytes;
@@ -76,6 +76,7 @@ class DenseRows final : public BatchExecutor<T, RowTransform<T>> {
   DenseProgram<T> row_;
   std::int64_t group_rows_;
   std::int64_t grain_;
+  bool is_small_ = rows_ == 1 && row_.matrix_bytes + row_.scratch_bytes <= std::ptrdiff_t{stack_bytes};
   Program<T> one_row_;
   Program<T> group_;
 };

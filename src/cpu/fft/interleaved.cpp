@@ -71,9 +71,7 @@ class Interleaved final : public FftExecutor {
   }
 
   void run(const std::byte* in, std::byte* out, const Context& context) const override {
-    if (!is_small_) return run_slices(in, out, context);
-    alignas(64) std::byte scratch[stack_bytes];
-    programs_[0].run({in, out, nullptr, scratch}, scale_);
+    is_small_ ? programs_[0].run_briefly(in, out, scale_) : run_slices(in, out, context);
   }
 
   bool runs_in_place() const override { return true; }

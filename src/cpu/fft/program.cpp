@@ -74,6 +74,13 @@ std::size_t Program<T>::bytes() const {
 }
 
 template <class T>
+void Program<T>::run_on_stack(const std::byte* in, std::byte* out, T scale,
+                              std::ptrdiff_t matrix_bytes) const {
+  alignas(64) std::byte scratch[stack_bytes];
+  run({in, out, scratch, scratch + matrix_bytes}, scale);
+}
+
+template <class T>
 void Program<T>::run_prefetching(const Buffers& buffers, T scale, const Lookahead& upcoming) const {
   Prefetcher reads(upcoming[0], std::ssize(steps_));
   Prefetcher writes(upcoming[1], std::ssize(steps_));

@@ -54,6 +54,13 @@ class Program {
   void run(const Buffers& buffers, T scale) const {
     run_steps(buffers, scale, [] {});
   }
+  /// For a call so short that its own cost matters. The matrix and the scratch after it must fit
+  /// `stack_bytes`.
+  void run_briefly(const std::byte* in, std::byte* out, T scale, std::ptrdiff_t matrix_bytes = 0) const {
+    const Step<T>& first = steps_.front();
+    &first == &steps_.back() ? first.kernel(first, in, out, scale)
+                             : run_on_stack(in, out, scale, matrix_bytes);
+  }
   /// Fetches a share of the upcoming memory before each step, so that memory works while the core does.
   void run(const Buffers& buffers, T scale, const Lookahead& upcoming) const {
     if (upcoming[0].runs > 0) return run_prefetching(buffers, scale, upcoming);
@@ -61,6 +68,7 @@ class Program {
   }
 
  private:
+  void run_on_stack(const std::byte* in, std::byte* out, T scale, std::ptrdiff_t matrix_bytes) const;
   void run_prefetching(const Buffers& buffers, T scale, const Lookahead& upcoming) const;
 
   template <class Before>
