@@ -84,7 +84,10 @@ TW_INLINE V scaled_normal_tail(V a) {
 template <class V>
 TW_INLINE V gelu_from_tail(V x) {
   // Beyond this the tail underflows.
-  const V a = lesser(abs(x), by_precision<V>(14.5, 39));
+  const V limit = by_precision<V>(14.5, 39);
+  V a = lesser(abs(x), limit);
+  // That takes Intel's cores hundreds of cycles, so a tail that changes nothing is left out.
+  if constexpr (Packed<V>) a = (x > -limit && x < 9) ? a : V{};
   const Doubled<V> exponent = exact_product(a, a * splat<V>(-0.5));
   const V factor = a * scaled_normal_tail(a);
   return mul_add(-mul_add(factor, exponent.low, factor), bounded_exp(exponent.high), x < 0 ? -V{} : x);
