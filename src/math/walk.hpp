@@ -38,9 +38,11 @@ struct Walk {
   bool runs_go_down;  ///< Whether a thread's runs are in different rows, rather than further along one.
   bool realigns;      ///< Whether each line's runs are shifted back to where the result's address is aligned.
   bool spaces_rows;   ///< Whether a thread's rows are `run` apart, which gives them all the same shift.
-  bool wide;          ///< Whether offsets need 64 bits.
-  int row_rank;       ///< The axes that a row's index stands for.
-  int rank;           ///< Those and the outer ones.
+  bool
+      starts_outside;  ///< Whether neighbouring blocks differ along the outer axes, rather than in one plane.
+  bool wide;           ///< Whether offsets need 64 bits.
+  int row_rank;        ///< The axes that a row's index stands for.
+  int rank;            ///< Those and the outer ones.
   int inputs;
   OperandWalk operands[most_operands];
 };

@@ -60,6 +60,7 @@ struct WalkArguments {
   OperandArguments operands[Operands];
   WalkAxis<Operands> axes[Rank > 0 ? Rank : 1];
   OperandSteps steps[Operands];
+  Divisor planes;  ///< The product of the outer axes.
 };
 
 }  // namespace tilewave::elementwise

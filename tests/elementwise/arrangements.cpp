@@ -122,6 +122,7 @@ std::vector<Arrangement> chosen_arrangements() {
       {less,     {50, 272},    {boolean, "ab"},    {{float32, "a"}, {float32, "b"}},         "constant, dense once"},
       {subtract, {136, 200},   {float16, "ab"},    {{float16, "ab"}, {float16, "ba"}},       "dense, staged"},
       {subtract, {131, 203},   {int16, "ab"},      {{int16, "Ba", 2}, {uint8, "bA", 1}},     "staged, staged"},
+      {subtract, {40, 3, 5, 36}, {float32, "abcd"}, {{float32, "cdba"}, {float32, "dacb"}},  "outer axes first"},
       {cast,     {5003},       {float16, "a", 1},  {{float32, "a"}},                         ""},
       {cast,     {300, 277},   {uint8, "ab"},      {{uint8, "ba"}},                          "8 realigned runs"},
       {cast,     {2, 1504, 3}, {float16, "acb"},   {{uint8, "abc"}},                         "staged"},

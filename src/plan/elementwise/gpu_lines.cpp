@@ -104,6 +104,20 @@ OperandWalk choose_access(const Problem& problem, const Lines& lines, const PerO
   return walk;
 }
 
+/// A tile serves one transposed input. One that has yet another finest axis uses one element of each cache
+/// line in it, so the blocks that need the others should run at the same time.
+void follow_second_input(const Problem& problem, Lines& lines) {
+  for (int operand = 1; operand < problem.operand_count(); ++operand) {
+    const int finest = problem.transposed_axis(operand);
+    if (finest <= int{lines.joins()} || finest == problem.transposed_axis()) continue;
+    const auto distance = [&](const auto& axis) { return std::abs(axis.strides[operand]); };
+    for (auto* place = lines.others.begin() + 1; place < lines.others.end(); ++place)
+      std::iter_swap(place, std::ranges::min_element(place, lines.others.end(), {}, distance));
+    lines.walk.starts_outside = true;
+    return;
+  }
+}
+
 }  // namespace
 
 bool Lines::stages() const {
@@ -126,6 +140,7 @@ Lines choose_lines(const Problem& problem, const PerOperand<int>& phases, Scale 
   if (lines.crosses_input) {
     auto* finest = lines.others.begin() + (transposed - first_other);
     std::rotate(lines.others.begin(), finest, finest + 1);
+    if (scale == Scale::large) follow_second_input(problem, lines);
   }
   while (!lines.others.empty() && walk.run > lines.length()) walk.run /= 2;
 

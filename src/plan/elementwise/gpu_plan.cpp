@@ -88,12 +88,14 @@ GpuPlan plan_lines(const Problem& problem, Lines lines, const PerOperand<int>& p
   geometry.tiles_down =
       Divisor(walk.spaces_rows ? ceil_div(first_rows, shape.down) : ceil_div<int64_t>(geometry.rows, height));
   plan.threads = static_cast<int>(round_up<int64_t>(shape.across * shape.down, 32));
-  plan.blocks = static_cast<int64_t>(geometry.tiles_across.value() * geometry.tiles_down.value());
+  int64_t planes = 1;
   for (int axis = 0; axis < walk.rank; ++axis) {
     plan.arguments.axes[axis].extent = Divisor(lines.others[axis].extent);
     std::ranges::copy(lines.others[axis].strides, plan.arguments.axes[axis].strides);
-    if (axis >= walk.row_rank) plan.blocks *= lines.others[axis].extent;
+    if (axis >= walk.row_rank) planes *= lines.others[axis].extent;
   }
+  plan.arguments.planes = Divisor(planes);
+  plan.blocks = planes * static_cast<int64_t>(geometry.tiles_across.value() * geometry.tiles_down.value());
 
   // Tiles reach a little past the end of the lines and rows, which the result's span bounds.
   constexpr int64_t narrow_span = Divisor::narrow_limit - (1 << 20);
@@ -137,7 +139,8 @@ std::ostream& operator<<(std::ostream& out, const GpuPlan& plan) {
   const Geometry& geometry = plan.arguments.geometry;
   out << plan.blocks << " blocks of " << geometry.threads_down << " x " << geometry.threads_across.value()
       << " threads, each with " << walk.runs << (walk.realigns ? " realigned" : "") << " runs of " << walk.run
-      << (walk.runs_go_down ? " down" : " across") << "; inputs:";
+      << (walk.runs_go_down ? " down" : " across") << (walk.starts_outside ? ", outer axes first" : "")
+      << "; inputs:";
   for (int operand = 1; operand <= walk.inputs; ++operand) {
     const OperandWalk& input = walk.operands[operand];
     out << (operand > 1 ? ", " : " ") << access_name(input.access) << (input.wraps ? " across two axes" : "")

@@ -45,13 +45,15 @@ struct Tile {
     width = geometry.threads_across.value() * W.run * (W.runs_go_down ? 1 : W.runs);
     height = geometry.threads_down * (W.runs_go_down && !W.spaces_rows ? W.runs : 1);
     unsigned block = blockIdx.x;
+    TW_UNROLL
+    for (int k = 0; k <= W.inputs; ++k) plane.of[k] = arguments.operands[k].origin;
+    if constexpr (W.starts_outside)
+      plane.template advance<W.row_rank, W.rank>(arguments, arguments.planes.split(block));
     position = Index<W>{W.rank == 0 ? block : geometry.tiles_across.split(block)} * width;
     row = W.row_rank == 0
               ? 0
               : Index<W>{W.rank == W.row_rank ? block : geometry.tiles_down.split(block)} * height;
-    TW_UNROLL
-    for (int k = 0; k <= W.inputs; ++k) plane.of[k] = arguments.operands[k].origin;
-    plane.template advance<W.row_rank, W.rank>(arguments, block);
+    if constexpr (!W.starts_outside) plane.template advance<W.row_rank, W.rank>(arguments, block);
   }
 };
 

@@ -32,6 +32,7 @@ std::vector<std::byte> packed_arguments(const elementwise::GpuPlan& plan) {
     append(std::span(axis.strides, operands));
   }
   append(std::span(plan.arguments.steps, operands));
+  append(std::span(&plan.arguments.planes, 1));
   return packed;
 }
 

@@ -24,8 +24,9 @@ std::string literal(const Walk& walk) {
   }
   return text("{.run = ", walk.run, ", .runs = ", walk.runs, ", .runs_go_down = ", literal(walk.runs_go_down),
               ", .realigns = ", literal(walk.realigns), ", .spaces_rows = ", literal(walk.spaces_rows),
-              ", .wide = ", literal(walk.wide), ", .row_rank = ", walk.row_rank, ", .rank = ", walk.rank,
-              ", .inputs = ", walk.inputs, ", .operands = {", operands, "}}");
+              ", .starts_outside = ", literal(walk.starts_outside), ", .wide = ", literal(walk.wide),
+              ", .row_rank = ", walk.row_rank, ", .rank = ", walk.rank, ", .inputs = ", walk.inputs,
+              ", .operands = {", operands, "}}");
 }
 
 }  // namespace
