@@ -22,7 +22,7 @@ GraphCase matched_filter(std::int64_t n, std::int64_t rows = 3, DType precision 
 /// Of `count` samples, padded to n and cropped again, with a filter for each of two channels.
 GraphCase real_convolution(std::int64_t n, std::int64_t count, DType type = f32,
                            const Arrangement& arrangement = {}) {
-  return {{{type, {n < 1000 ? 9 : 1, 2, count}, arrangement}, {complex_of(type), {2, n / 2 + 1}}},
+  return {{{type, {n < 1000 ? 9 : 2, 2, count}, arrangement}, {complex_of(type), {2, n / 2 + 1}}},
           [=](const Values& in) -> Values {
             const Value full = fft::irfft(fft::rfft(in[0], {.n = n}) * in[1], {.n = n});
             return {astype(slice(full, -1, {0, count}), type)};

@@ -95,12 +95,21 @@ BlockSide side_of(const FftJob& job, const PassSide& side, std::int64_t line_byt
   return block;
 }
 
+/// Long spectra of many filters do not fit in L2 together, so the signals that share one follow each other.
+void share_filters(GpuPass& pass, int shared_axis) {
+  const auto first =
+      std::ranges::find_if(pass.axes, [](const PassAxis& axis) { return axis.batch_axis >= 0; });
+  const auto shared = std::ranges::find(first, pass.axes.end(), shared_axis, &PassAxis::batch_axis);
+  if (shared_axis >= 0 && first != pass.axes.begin()) std::rotate(first, shared, shared + 1);
+}
+
 /// The bins of a later pass are far apart along a line, and neighbours in lines of neighbouring shifts. A
 /// real signal's need the line of the opposite shift too.
 void add_middle(GpuPass& pass, const FftJob& job) {
   pass.work.middle = job.fusion.round_trip.value().middle;
   pass.work.paired = job.is_paired();
   if (!pass.work.shifted) return;
+  share_filters(pass, job.fusion.round_trip.value().shared_axis);
   const auto is_shift = [](const PassAxis& axis) { return axis.shift != 0; };
   const auto first = std::ranges::find_if(pass.axes, is_shift);
   auto end = first;

@@ -23,8 +23,9 @@ struct FftFusion {
 
   struct RoundTrip {
     FusedCost middle;
-    FftProblem inverse;   ///< With the strides and the batch of the job's own problem.
-    std::int64_t wanted;  ///< How many of its first elements are enough.
+    FftProblem inverse;    ///< With the strides and the batch of the job's own problem.
+    std::int64_t wanted;   ///< How many of its first elements are enough.
+    int shared_axis = -1;  ///< The first of the batch along which a filter's spectrum stays the same.
   };
   std::optional<RoundTrip> round_trip;
 

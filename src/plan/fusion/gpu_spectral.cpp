@@ -29,6 +29,16 @@ FusedCost but_one_access(FusedCost cost) {
   return cost;
 }
 
+int shared_axis_of(const Side& middle, int rank) {
+  for (int axis = 0; axis < rank; ++axis) {
+    const auto is_shared = [&](const RowOperand& array) {
+      return stride_of(array, middle, -1) == 0 || stride_of(array, middle, axis) == 0;
+    };
+    if (std::ranges::all_of(middle.operands, is_shared)) return axis;
+  }
+  return -1;
+}
+
 }  // namespace
 
 GpuSchedule schedule_spectral(const SpectralProblem& problem, const GpuDescription& gpu) {
@@ -51,7 +61,8 @@ GpuSchedule schedule_spectral(const SpectralProblem& problem, const GpuDescripti
     inverse.output_stride = transform.output_stride;
     inverse.batch = transform.batch;
     fusion.round_trip = {but_one_access(cost_of(round_trip->middle, last_type, last_type, 1)), inverse,
-                         problem.first_kept + problem.kept};
+                         problem.first_kept + problem.kept,
+                         shared_axis_of(round_trip->middle, transform.batch.size())};
   }
   return schedule_fft(plan_fused_gpu_fft(transform, gpu, fusion), gpu);
 }
