@@ -39,6 +39,11 @@ int BlockWork::bin_pairs() const {
   return mirrored ? bins + int{target.half} : bins / 2 + int{target.tangled};
 }
 
+bool BlockWork::untangles_in_registers() const {
+  return target.tangled && !target.across && !target.on_chip && core == BlockCore::forward && !shifted &&
+         radices.size() == 1 && radices[0] > 1;
+}
+
 std::vector<BlockPhase> BlockWork::phases() const {
   using Kind = BlockPhase::Kind;
   const int points = length();
@@ -73,7 +78,9 @@ std::vector<BlockPhase> BlockWork::phases() const {
   for (int digit = last - 1; convolves && digit >= 0; --digit) {
     phases.push_back({Kind::backward, digit, radices[digit], convolved / radices[digit], true});
   }
-  if (target.tangled || target.woven) {
+  if (untangles_in_registers()) {
+    phases.push_back({Kind::move, 0, 1, points + 1});
+  } else if (target.tangled || target.woven) {
     phases.push_back(untangling(*this));
   } else if (is_scattered(phases.back().radix, target)) {
     phases.push_back({Kind::move, 0, 1, target.half ? points / 2 + 1 : points});

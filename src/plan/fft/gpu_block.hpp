@@ -77,6 +77,9 @@ struct BlockWork {
   int length() const;
   /// In a line, or in a mirrored pair of lines, if the target is tangled or woven.
   int bin_pairs() const;
+  /// Whether one butterfly has all of a real row's points, and so makes its bins too. Stored pair by pair,
+  /// the bins of such short rows would fill no sector of memory.
+  bool untangles_in_registers() const;
   std::vector<BlockPhase> phases() const;
 };
 

@@ -69,7 +69,7 @@ class Butterflies {
       : pass_(pass), line_(line), item_(item), middle_(middle) {}
 
   TW_INLINE void apply(Points& x) const {
-    if constexpr (S.work == Work::forward) {
+    if constexpr (S.work == Work::forward || S.work == Work::forward_real) {
       forward(x);
     } else if constexpr (S.work == Work::inverse) {
       swap_parts(x);

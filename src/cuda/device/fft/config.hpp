@@ -32,6 +32,7 @@ struct Form {
 enum class Work : unsigned char {
   move,            ///< Nothing: the step only carries points between global and shared memory.
   forward,         ///< Twiddle factors, then a butterfly.
+  forward_real,    ///< The only butterfly of a real signal's pairs of samples, which then become its bins.
   inverse,         ///< The same with conjugate roots.
   convolve,        ///< `forward`, a product with the spectrum, then the first butterfly of the inverse.
   convolve_pairs,  ///< The same for the bins of a real signal, which need two butterflies at once.

@@ -3,6 +3,7 @@
 
 #include "cuda/device/cluster.hpp"
 #include "cuda/device/fft/round_trip.hpp"
+#include "math/real_packing.hpp"
 
 namespace tilewave::fft_kernel {
 
@@ -146,6 +147,14 @@ class StepRunner {
           TW_UNROLL
           for (int r = 0; r < S.stored; ++r) storer_(line, {point, r * S.point_step}, x[r]);
         }
+      });
+    } else if constexpr (S.work == Work::forward_real) {
+      Complex<T>* bins = shared_at(evaluate<S.offset>(item), point);
+      scalar::unroll<S.radix / 2 + 1>([&]<int K>() TW_LAMBDA {
+        constexpr Root root = unit_root(K, 2 * S.radix);
+        const auto both = scalar::untangle(x[K], x[(S.radix - K) % S.radix], {T(root.re), T(root.im)});
+        bins[S.radix - K] = both.mirror;
+        bins[K] = both.bin;
       });
     } else {
       Complex<T>* points = shared_at(evaluate<S.offset>(item), point);

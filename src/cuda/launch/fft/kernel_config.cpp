@@ -33,7 +33,7 @@ Port result_port(const FftJob& job, const GpuPass& pass) {
   const FftProblem& problem = job.last();
   const bool is_even = problem.length % 2 == 0;
   Port port{.type = problem.output_type(), .chirped = job.is_padded()};
-  if (problem.kind == fft::Kind::rfft && is_even) port.format = Format::tangled_bins;
+  if (pass.work.target.tangled && !pass.work.untangles_in_registers()) port.format = Format::tangled_bins;
   if (problem.kind == fft::Kind::irfft && is_even) port.format = Format::sample_pairs;
   if (problem.trig) port.folds = folds_of(recipe_of(*problem.trig).output);
   port.bounded =

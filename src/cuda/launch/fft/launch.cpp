@@ -25,7 +25,7 @@ void set_folds(PortArguments& port, const TrigSide& side, std::int64_t samples) 
 }
 
 /// Everything but the tables.
-PassArguments arguments_of(const FftJob& job, const GpuPass& pass, const PassConfig& config) {
+PassArguments arguments_of(const FftJob& job, const GpuPass& pass) {
   const FftProblem& problem = job.problem;
   const auto half = static_cast<int>(problem.length / 2);
   const auto columns = static_cast<int>(pass.target.step);
@@ -50,7 +50,7 @@ PassArguments arguments_of(const FftJob& job, const GpuPass& pass, const PassCon
       .first_extent = static_cast<unsigned>(pass.axes[0].extent - pass.spare_lines)};
   // The loader of half of the bins and the storer of tangled ones each leave a factor to the scale.
   if (problem.kind == fft::Kind::irfft && problem.length % 2 == 1) arguments.scale *= 2;
-  if (config.target.format == Format::tangled_bins) arguments.scale /= 2;
+  if (pass.work.target.tangled) arguments.scale /= 2;
   if (job.fusion.round_trip) {
     // Untangling doubles the bins, and tangling them again repeats the scale that undoes that.
     arguments.forward_scale = job.is_paired() ? problem.scale / 2 : problem.scale;
@@ -98,7 +98,7 @@ FftLaunch::FftLaunch(const GpuSchedule& schedule, const GpuKernel& kernel, const
   for (std::size_t i = 0; i < kernel.passes.size(); ++i) {
     const GpuPass& pass = kernel.passes[i];
     const FftJob& job = schedule.jobs[pass.job];
-    PassArguments arguments = arguments_of(job, pass, config.passes[i]);
+    PassArguments arguments = arguments_of(job, pass);
     tables_.merge(attach_tables(arguments, job, pass, config.passes[i], device));
     if (config.passes[i].block.reads_ahead) arguments.ahead = read_ahead_of(kernel, device);
     append(arguments);

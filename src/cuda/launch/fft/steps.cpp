@@ -30,6 +30,7 @@ class StepBuilder {
     int span = 1;
     for (const Digit& digit : digits_) span += (digit.extent - 1) * digit.offset;
     if (is_rader()) result_.zero_offset = span++;
+    if (work.untangles_in_registers()) ++span;
     row_span_ = span;
     result_.row_offset = span + layout.row_padding;
     result_.line_offset = result_.row_offset * product_of(work.cofactor);
@@ -118,6 +119,7 @@ class StepBuilder {
     step.work = takes_pairs                                  ? Work::convolve_pairs
                 : phase.kind == Kind::convolve               ? Work::convolve
                 : is_backward || phase.kind == Kind::inverse ? Work::inverse
+                : work_.untangles_in_registers()             ? Work::forward_real
                                                              : Work::forward;
     step.point_step = by_frequency ? own.frequency : own.time;
     step.offset_step = own.offset;
