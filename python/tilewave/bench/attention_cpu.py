@@ -94,5 +94,5 @@ def draw(dice: Dice) -> Case:
         f"drawn, {threads} threads",
         f"{name}, {threads} threads",
         functools.partial(_set_up, name, threads),
-        repeats=3,
+        repeats=5,
     )

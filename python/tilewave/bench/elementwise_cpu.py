@@ -87,4 +87,4 @@ def draw(dice: Dice) -> Case:
     threads = dice.threads(len(os.sched_getaffinity(0)))
     problem = problems.drawn(dice, dice.scale(16 if threads == 1 else 1 << 16, 1 << 24))
     contest = partial(set_up, _require_torch(), problem, threads)
-    return Case(f"drawn, {threads} threads", f"{problem.name}, {threads} threads", contest, repeats=3)
+    return Case(f"drawn, {threads} threads", f"{problem.name}, {threads} threads", contest, repeats=5)

@@ -82,4 +82,4 @@ def draw(dice: Dice) -> Case:
     name = drawn_name(dice, most_products=1e9 * threads, most_elements=3e7)
     dtype = dice.choices(("float32", "float64", "bfloat16", "float16"), weights=(7, 1, 1, 1))[0]
     set_up = functools.partial(_set_up, Product.parse(name), threads, dtype)
-    return Case(f"drawn, {threads} threads", f"{dtype} {name}, {threads} threads", set_up, repeats=3)
+    return Case(f"drawn, {threads} threads", f"{dtype} {name}, {threads} threads", set_up, repeats=5)

@@ -5,6 +5,7 @@ import ctypes
 import functools
 import math
 import re
+import statistics
 import time
 import timeit
 from collections.abc import Callable
@@ -15,8 +16,11 @@ import numpy as np
 import tilewave as tw
 from tilewave.bench.harness import Timer
 
-# Long enough to drown the clock's own cost, short enough that few samples meet an interruption.
-SAMPLE_SECONDS = 2e-3
+# A sample is the median of a few loops. Each is long enough to drown the clock's own cost, and so short that
+# most escape another process, which takes the core for milliseconds at a time.
+LOOP_SECONDS = 4e-4
+MOST_LOOPS = 5
+LONGEST_SAMPLE_SECONDS = 8e-3
 LONGEST_SPIN_SECONDS = 0.3
 # A longer call hardly depends on what the caches held before it.
 LONGEST_WARMED_SECONDS = 20e-3
@@ -30,8 +34,9 @@ def loop_timer(loop: Callable[[int], float]) -> Timer:
         nonlocal seconds
         if seconds < LONGEST_WARMED_SECONDS:
             loop(1)  # Or it would matter which contender ran last, and whose arrays it left in the cache.
-        count = max(1, int(SAMPLE_SECONDS / max(seconds, 1e-9)))
-        seconds = loop(count) / count
+        count = max(1, int(LOOP_SECONDS / seconds))
+        loops = min(max(1, int(LONGEST_SAMPLE_SECONDS / seconds)), MOST_LOOPS)
+        seconds = max(statistics.median(loop(count) for _ in range(loops)) / count, 1e-9)
         return seconds
 
     return sample
