@@ -11,7 +11,6 @@
 namespace tilewave::cuda {
 namespace {
 
-using fft_kernel::Format;
 using fft_kernel::PassArguments;
 using fft_kernel::PortArguments;
 
