@@ -18,6 +18,9 @@ constexpr double straddling_factor = 1.15;
 constexpr double long_row_factor = 1.3;
 /// Zen 4 turns rows that fit in AVX2's registers faster with those, which its units are as wide as.
 constexpr double halved_factor = 1.4;
+/// On Intel's cores, AVX-512 takes a tenth less than estimated over float32 powers of two that fit in the
+/// nearest cache, but not in registers.
+constexpr double intel_factor = 0.92;
 /// Cycles for each vector and stage of a band that leaves a cache: a wide one of complex columns, or any
 /// large one.
 constexpr double band_cache_cost = 1.25;
@@ -163,6 +166,9 @@ class Search {
     if (vector_bytes() == 64 && (radix % side_ != 0 || length_ / radix % side_ != 0))
       cost *= straddling_factor;
     cost += packing_cost() * vectors(length_) + turn_cost * packing_steps();
+    if (is_intel_ && side_ == 8 && is_power_of_two(length_) && length_ >= 512 &&
+        length_ <= (has_pairs_ ? 1024 : 2048))
+      cost *= intel_factor;
     return cost * static_cast<double>(problem_.rows()) + steps_cost();
   }
 
