@@ -15,10 +15,10 @@ class RealGpuFft : public GpuTest {
 };
 
 TEST_F(RealGpuFft, InOneBlock) {
-  expect_correct(
-      {rows_of(Kind::fft, 12, 77), rows_of(Kind::ifft, 1000), rows_of(Kind::rfft, 400),
-       rows_of(Kind::irfft, 4096), rows_of(Kind::irfft, 105), rows_of(Kind::fft, 360, 3, DType::float64)},
-      Device::cuda());
+  expect_correct({rows_of(Kind::fft, 12, 77), rows_of(Kind::ifft, 1000), rows_of(Kind::rfft, 400),
+                  rows_of(Kind::rfft, 10, 300), rows_of(Kind::irfft, 4096), rows_of(Kind::irfft, 105),
+                  rows_of(Kind::fft, 360, 3, DType::float64)},
+                 Device::cuda());
 }
 
 TEST_F(RealGpuFft, ByConvolutionInOneBlock) {

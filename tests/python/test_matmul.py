@@ -161,3 +161,20 @@ def test_more_elements_than_32_bits_count(home, dtype, rows, columns, depth):
         for shape in ((rows, depth), (depth, columns))
     )
     assert [float(end) for end in tw.matmul(a, b).aminmax()] == [depth, depth]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("rows", [1, 3])
+def test_a_few_rows_by_long_ones_have_the_same_bits_at_every_place_in_a_cache_line(rows, dtype):
+    random = np.random.default_rng(0)
+    a, b = (random.standard_normal(shape).astype(dtype) for shape in ((rows, 300), (300, 517)))
+    results = []
+    for start in range(16):
+        placed = np.full((300, 544), np.nan, dtype)[:, start : start + 517]
+        placed[...] = b
+        frame = np.full((rows, 519), 7, dtype)
+        results.append(tw.matmul(a, placed, out=frame[:, 1:-1]))
+        assert (frame[:, [0, -1]] == 7).all()
+    np.testing.assert_array_equal(results, [results[0]] * 16)
+    exact = a.astype(np.longdouble) @ b.astype(np.longdouble)
+    np.testing.assert_allclose(results[0], exact, rtol=0, atol=300 * np.finfo(dtype).eps)
