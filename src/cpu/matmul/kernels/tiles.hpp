@@ -83,13 +83,6 @@ void sweep(const TileSeries<T>& series) {
   constexpr int lanes = hn::MaxLanes(d);
   const std::int64_t columns = series.columns, c_row = series.c_row, b_ahead = series.b_ahead;
   std::int64_t b_stride = series.b_stride * std::int64_t{sizeof(Element<B>)};
-  const T* const last = series.c + columns - lanes;
-  // Loads that straddle cache lines come a third slower from the L2 cache, so long rows start with a part of
-  // a vector.
-  constexpr std::int64_t vector_bytes = lanes * sizeof(Element<B>);
-  const bool aligns = vector_bytes == 64 && b_stride % vector_bytes == 0 && columns >= 16 * lanes;
-  const std::int64_t skew =
-      aligns ? -reinterpret_cast<std::uintptr_t>(series.b) % vector_bytes / sizeof(Element<B>) : 0;
   for (std::int64_t done = 0; done < series.depth; done += sweep_depth) {
     hn::Vec<decltype(d)> left[sweep_depth][Rows];
     TW_UNROLL
@@ -97,9 +90,8 @@ void sweep(const TileSeries<T>& series) {
       left[i / Rows][i % Rows] =
           hn::Set(d, series.a[(done + i / Rows) * series.a_step + i % Rows * series.a_row]);
     const auto* b = static_cast<const Element<B>*>(series.b) + done * series.b_stride;
-    T* c = series.c;
     const bool adds = series.adds || done > 0;
-    const auto pass = [&](std::int64_t advance, const auto& store) TW_LAMBDA {
+    for (T *c = series.c, *end = c + columns; c < end; c += lanes, b = opaque(b + lanes)) {
       hn::Vec<decltype(d)> sums[Rows];
       TW_UNROLL
       for (int i = 0; i < Rows; ++i) sums[i] = hn::Zero(d);
@@ -116,19 +108,8 @@ void sweep(const TileSeries<T>& series) {
       }
       TW_UNROLL
       for (int i = 0; i < Rows; ++i)
-        store(adds ? hn::Add(sums[i], hn::LoadU(d, c + i * c_row)) : sums[i], c + i * c_row);
-      c += advance;
-      b = opaque(b + advance);
-    };
-    const auto in_lanes = [&](auto mask) TW_LAMBDA {
-      return [=](auto sums, T* to) TW_LAMBDA { hn::BlendedStore(sums, mask, d, to); };
-    };
-    if (skew > 0) pass(skew, in_lanes(hn::FirstN(d, skew)));
-    while (c <= last) pass(lanes, [&](auto sums, T* to) TW_LAMBDA { hn::StoreU(sums, d, to); });
-    if (skew == 0) continue;
-    c -= skew;
-    b -= skew;
-    pass(0, in_lanes(hn::Not(hn::FirstN(d, skew))));
+        hn::StoreU(adds ? hn::Add(sums[i], hn::LoadU(d, c + i * c_row)) : sums[i], d, c + i * c_row);
+    }
   }
 }
 
