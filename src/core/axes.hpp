@@ -5,6 +5,8 @@
 #include <array>
 #include <cstdint>
 #include <cstdlib>
+#include <span>
+#include <utility>
 
 #include "tilewave/dims.hpp"
 
@@ -19,6 +21,18 @@ struct Axis {
   bool operator==(const Axis&) const = default;
 };
 
+/// Orders axes from an operand's finest stride to its coarsest. Returns the place that each came from.
+template <std::size_t Operands>
+PerAxis<int> sort_axes(std::span<Axis<Operands>> axes, int operand) {
+  const PerAxis<Axis<Operands>> given(axes.data(), axes.data() + axes.size());
+  PerAxis<int> origins;
+  for (int place = 0; place < given.size(); ++place) origins.push_back(place);
+  std::ranges::sort(origins, {},
+                    [&](int place) { return std::pair(std::abs(given[place].strides[operand]), place); });
+  std::ranges::transform(origins, axes.begin(), [&](int place) { return given[place]; });
+  return origins;
+}
+
 /// Drops unit axes, orders the rest from operand 0's finest stride to its coarsest, and merges neighbours
 /// that every operand walks as one.
 template <std::size_t Operands>
@@ -26,7 +40,7 @@ void merge_axes(PerAxis<Axis<Operands>>& axes) {
   const auto* last =
       std::remove_if(axes.begin(), axes.end(), [](const auto& axis) { return axis.extent == 1; });
   axes.truncate(static_cast<int>(last - axes.begin()));
-  std::ranges::sort(axes, {}, [](const auto& axis) { return std::abs(axis.strides[0]); });
+  sort_axes<Operands>(axes, 0);
 
   const auto continues = [](const Axis<Operands>& inner, const Axis<Operands>& outer) {
     return std::ranges::equal(inner.strides, outer.strides, {},

@@ -85,15 +85,9 @@ std::vector<std::vector<std::int64_t>> fold_axes(Axes& axes, int inputs, std::in
 
 /// Walks the grid in an input's own order, so that tiles which share its cache lines follow each other.
 void follow_input(CpuPlan& plan, int operand) {
-  const Axes grid = plan.grid;
-  PerAxis<std::pair<std::int64_t, int>> order;
-  for (int axis = 0; axis < grid.size(); ++axis)
-    order.push_back({std::abs(grid[axis].strides[operand]), axis});
-  std::ranges::sort(order);
-  for (int place = 0; place < grid.size(); ++place) plan.grid[place] = grid[order[place].second];
+  const PerAxis<int> origins = sort_axes<most_operands>(plan.grid, operand);
   for (TileSide* side : {&plan.columns, &plan.rows})
-    side->place = static_cast<int>(
-        std::ranges::find(order, side->place, &std::pair<std::int64_t, int>::second) - order.begin());
+    side->place = static_cast<int>(std::ranges::find(origins, side->place) - origins.begin());
 }
 
 }  // namespace

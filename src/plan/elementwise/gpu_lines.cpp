@@ -110,9 +110,7 @@ void follow_second_input(const Problem& problem, Lines& lines) {
   for (int operand = 1; operand < problem.operand_count(); ++operand) {
     const int finest = problem.transposed_axis(operand);
     if (finest <= int{lines.joins()} || finest == problem.transposed_axis()) continue;
-    const auto distance = [&](const auto& axis) { return std::abs(axis.strides[operand]); };
-    for (auto* place = lines.others.begin() + 1; place < lines.others.end(); ++place)
-      std::iter_swap(place, std::ranges::min_element(place, lines.others.end(), {}, distance));
+    sort_axes<most_operands>({lines.others.begin() + 1, lines.others.end()}, operand);
     lines.walk.starts_outside = true;
     return;
   }
