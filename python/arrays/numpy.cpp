@@ -99,21 +99,21 @@ nb::handle retaining_handler() {
   return capsule;
 }
 
+/// While one lives, this thread's new arrays come from the retaining handler instead of the default one.
+struct RetainingScope {
+  RetainingScope() { checked(PyDataMem_SetHandler(retaining_handler().ptr())); }
+  RetainingScope(const RetainingScope&) = delete;
+  RetainingScope& operator=(const RetainingScope&) = delete;
+  ~RetainingScope() { Py_XDECREF(PyDataMem_SetHandler(PyDataMem_DefaultHandler)); }
+};
+
 /// In the memory of the last large result that was freed, unless the program has chosen its own allocator.
 nb::object new_result(const Layout& layout) {
   if (layout.element_count() < least_retained_bytes / size_of(layout.dtype) ||
       !checked(PyDataMem_GetHandler()).is(nb::handle(PyDataMem_DefaultHandler)))
     return new_array(layout, nullptr);
-  const auto use = [](nb::handle handler) { checked(PyDataMem_SetHandler(handler.ptr())); };
-  use(retaining_handler());
-  try {
-    nb::object array = new_array(layout, nullptr);
-    use(PyDataMem_DefaultHandler);
-    return array;
-  } catch (...) {
-    use(PyDataMem_DefaultHandler);
-    throw;
-  }
+  const RetainingScope retaining;
+  return new_array(layout, nullptr);
 }
 
 /// An array, for a subclass of ndarray or for something that is no array yet.
