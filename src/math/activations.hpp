@@ -85,9 +85,13 @@ template <class V>
 TW_INLINE V gelu_from_tail(V x) {
   // Beyond this the tail underflows.
   const V limit = by_precision<V>(14.5, 39);
-  V a = lesser(abs(x), limit);
-  // That takes Intel's cores hundreds of cycles, so a tail that changes nothing is left out.
-  if constexpr (Packed<V>) a = (x > -limit && x < 9) ? a : V{};
+  V a = abs(x);
+  if constexpr (Packed<V>) {
+    // That takes Intel's cores hundreds of cycles, so a tail that changes nothing is left out.
+    a = (x > -limit && x < 9) ? a : V{};
+  } else {
+    a = lesser(a, limit);
+  }
   const Doubled<V> exponent = exact_product(a, a * splat<V>(-0.5));
   const V factor = a * scaled_normal_tail(a);
   return mul_add(-mul_add(factor, exponent.low, factor), bounded_exp(exponent.high), x < 0 ? -V{} : x);
