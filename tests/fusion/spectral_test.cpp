@@ -21,8 +21,9 @@ GraphCase matched_filter(std::int64_t n, std::int64_t rows = 3, DType precision 
 
 /// Of `count` samples, padded to n and cropped again, with a filter for each of two channels.
 GraphCase real_convolution(std::int64_t n, std::int64_t count, DType type = f32,
-                           const Arrangement& arrangement = {}) {
-  return {{{type, {n < 1000 ? 9 : 2, 2, count}, arrangement}, {complex_of(type), {2, n / 2 + 1}}},
+                           const Arrangement& arrangement = {}, std::int64_t batch = 0) {
+  if (batch == 0) batch = n < 1000 ? 9 : 1;
+  return {{{type, {batch, 2, count}, arrangement}, {complex_of(type), {2, n / 2 + 1}}},
           [=](const Values& in) -> Values {
             const Value full = fft::irfft(fft::rfft(in[0], {.n = n}) * in[1], {.n = n});
             return {astype(slice(full, -1, {0, count}), type)};
@@ -64,6 +65,10 @@ TEST_P(FusedTransform, RealConvolutionOfOddLength) { EXPECT_TRUE(works(real_conv
 TEST_P(FusedTransform, RoundTripsOfSeveralPasses) {
   EXPECT_TRUE(works(matched_filter(40000, 1)));
   EXPECT_TRUE(works(real_convolution(1 << 17, 1 << 16)));
+}
+
+TEST_P(FusedTransform, LongSignalsThatShareFilters) {
+  EXPECT_TRUE(works(real_convolution(1 << 17, 1 << 16, f32, {}, 2)));
 }
 
 TEST_P(FusedTransform, ARoundTripAlongColumns) {

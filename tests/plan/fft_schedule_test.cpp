@@ -74,6 +74,21 @@ TEST(FftSchedule, NoBlockStraddlesTwoAlignedArraysOfColumns) {
   EXPECT_EQ(kernel.passes[0].axes[0].extent - kernel.passes[0].spare_lines, 961);
 }
 
+TEST(FftSchedule, LongSignalsThatShareAFilterFollowEachOther) {
+  FftProblem problem = sweeps_over(Kind::fft, {1 << 18}, {0})[0].problem;
+  const std::int64_t row = problem.length * problem.output_stride;
+  problem.batch = {{64, {row, row}}, {4, {64 * row, 64 * row}}};
+  FftProblem inverse = problem;
+  inverse.kind = Kind::ifft;
+  for (const int shared_axis : {0, 1}) {
+    const FftFusion fusion{.round_trip = {{{}, inverse, problem.length, shared_axis}}};
+    const GpuSchedule schedule = schedule_fft(plan_fused_gpu_fft(problem, h100, fusion), h100);
+    ASSERT_EQ(schedule.kernels.size(), 3);
+    const std::vector<PassAxis>& axes = schedule.kernels[1].passes[0].axes;
+    EXPECT_EQ(axes.at(axes.size() - 2).batch_axis, shared_axis);
+  }
+}
+
 TEST(FftSchedule, AnyProblemFitsEveryGpu) {
   std::mt19937 random(1);
   const Kind kinds[] = {Kind::fft, Kind::rfft, Kind::irfft, Kind::dct};
