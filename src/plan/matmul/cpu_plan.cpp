@@ -118,6 +118,16 @@ class Planner {
     }
   }
 
+  /// For more rows of a than this, a large b is copied into panels.
+  Int most_direct_rows() const {
+    const Lines& lines = problem_[b];
+    if (columns_ <= machine_.tile_columns && lines.element_stride <= 512) return 256;
+    // Tiles that take one cache line of each row leave the prefetchers nothing to follow.
+    const bool is_slow = is_crowded(lines) || elements_of(b) > 8 * cache_;
+    if (machine_.tile_columns * size_ <= 64 && is_slow) return 12;
+    return is_crowded(lines) ? 24 : 48;
+  }
+
   void plan_tiles() {
     const Int width = machine_.tile_columns;
     const bool has_rows = !problem_[b].runs_along_lines() || columns_ == 1;
@@ -134,7 +144,9 @@ class Planner {
       // A panel of b stays in the L1 cache. Seven or eight rows take panels that are a vector narrower.
       plan_.step_depth = even_piece(depth_, has_rows ? 96 : 128);
       const Int unit = rows_ == 7 || rows_ == 8 ? 3 * machine_.lanes : width;
-      keep_a(even_piece(columns_, (has_rows ? 192 << 10 : 128 << 10) / size_ / plan_.step_depth, unit));
+      // The L2 cache holds a step's part of b, its copy and the next part.
+      const Int bytes = std::min<Int>(has_rows ? 192 << 10 : 128 << 10, machine_.l2_bytes * 3 / 16);
+      keep_a(even_piece(columns_, bytes / size_ / plan_.step_depth, unit));
     } else {
       // Deeper blocks update the result less often, wider ones read a less often, and long sums lose
       // accuracy. A narrow b fits the L1 cache, and so do the lines that a tile touches of a transposed a.
@@ -145,11 +157,9 @@ class Planner {
       keep_b(cache_, band_rows());
     }
 
-    const bool is_one_panel = columns_ <= width && problem_[b].element_stride <= 512;
-    const Int most_direct_rows = is_one_panel ? 256 : is_crowded(problem_[b]) ? 24 : 48;
     if (!may_stay) {
       plan_.b_form = plan_.step_columns > width && rows_ > 24 ? CpuForm::panels : CpuForm::lines;
-    } else if (!is_small(problem_[b]) && rows_ > most_direct_rows) {
+    } else if (!is_small(problem_[b]) && rows_ > most_direct_rows()) {
       plan_.b_form = CpuForm::panels;
     }
     plan_.b_lines_ahead = is_small(problem_[b]) || depth_ <= 16 ? 0 : rows_ <= 12 ? 4 : 8;
@@ -169,8 +179,8 @@ class Planner {
     plan_.method = CpuMethod::stream;
     if (!may_stay) plan_.b_form = CpuForm::lines;
     // More rows at a time are more streams than the prefetchers follow. Fewer load and store the sums more
-    // often.
-    const Int depth = rows_ <= 6 ? 8 : 16;
+    // often. A set of AMD's L1 cache has eight lines.
+    const Int depth = rows_ <= 6 || (!machine_.is_intel && is_crowded(problem_[b])) ? 8 : 16;
     plan_.step_depth = even_piece(depth_, depth);
     const Int columns =
         may_stay ? std::min<Int>(cache_ / (rows_ + depth), 4096) : small_bytes / size_ / depth;
