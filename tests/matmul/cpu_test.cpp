@@ -51,7 +51,7 @@ TEST(CpuMatmul, EveryMethodOfEveryInstructionSet) {
 TEST(CpuMatmul, SweepsLeaveRaggedColumnsAndDepthsToTiles) {
   for (const DType type : {DType::float32, DType::float64, DType::bfloat16, DType::float16}) {
     for (int rows = 1; rows <= 3; ++rows) {
-      for (const auto& [columns, depth] : {std::pair{4096, 5}, {2047, 8}, {271, 61}, {144, 519}}) {
+      for (const auto& [columns, depth] : {std::pair{4096, 13}, {2047, 8}, {271, 61}, {144, 519}}) {
         const Trial trial = dense_trial(type, rows, columns, depth);
         const auto executor = cpu::make_matmul_executor(TrialArrays(trial, Device::cpu()).problem(), {});
         EXPECT_TRUE(executor->describe().starts_with("sweeps")) << trial;
@@ -59,6 +59,16 @@ TEST(CpuMatmul, SweepsLeaveRaggedColumnsAndDepthsToTiles) {
       }
     }
   }
+}
+
+TEST(CpuMatmul, DotProductsOfEveryDepth) {
+  on_every_target([] {
+    for (const DType type : {DType::float32, DType::float64, DType::bfloat16}) {
+      for (int depth = 1; depth <= 150; ++depth)
+        ASSERT_TRUE(passes_afresh(dense_trial(type, 1, 1, depth, {5})));
+      ASSERT_TRUE(passes_afresh(dense_trial(type, 1, 1, 100003)));
+    }
+  });
 }
 
 TEST(CpuMatmul, RandomShapesLayoutsAndTypes) {

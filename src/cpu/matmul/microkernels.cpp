@@ -78,6 +78,7 @@ const Microkernels<T>* microkernels() {
                             .dot_rows = dots,
                             .most_rows = most_rows(B),
                             .b_size = size_of(B),
+                            .single_dots = multiply_single_dots<B, T>,
                             .pack_panels = pack_panels<T>};
     add_tiles<B, T, lanes, tile_vectors>(kernels);
     unroll<dots>([&]<int Row>() { kernels.dots[Row] = multiply_dots<B, T, Row + 1>; });

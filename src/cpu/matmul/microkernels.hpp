@@ -51,6 +51,8 @@ struct Microkernels {
   Kernel tiles[widest_tile][narrow_tile_rows];
   /// By rows less one, for up to `dot_columns`. Both factors are dense along a depth of at least `lanes`.
   Kernel dots[tile_rows];
+  /// The same for matrices of one element, in another order.
+  Kernel single_dots;
   /// By rows less one, for whole vectors of columns and a multiple of `sweep_depth`. They read so many rows
   /// of b at a time from end to end.
   Kernel sweeps[sweep_rows];

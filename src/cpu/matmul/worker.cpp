@@ -260,7 +260,9 @@ void Worker<T>::multiply_vectors(const Step& step) {
   product_.depth = step.depth.count;
   product_.adds = step.adds;
   product_.count = step.count;
-  if (job_.plan.is_dots()) {
+  if (job_.plan.is_dots() && job_.problem.rows() * job_.problem.columns() == 1) {
+    job_.kernels.single_dots(product_);
+  } else if (job_.plan.is_dots()) {
     multiply_by_dots(job_.kernels, product_, step.rows.count, step.columns.count);
   } else if (job_.plan.method == CpuMethod::sweeps) {
     multiply_by_sweeps(job_.kernels, product_, step.rows.count, step.columns.count);

@@ -67,6 +67,10 @@ class Planner {
            (problem_[b].type == problem_.type && is_aligned(b) && rows_ <= most_widening_rows);
   }
 
+  /// The hardware's prefetchers keep up with long runs from the L3 cache, Intel's for longer, but not from
+  /// memory.
+  bool is_from_memory() const { return plan_.bytes > (machine_.is_intel ? 16 : 4) << 20; }
+
   /// It asks nothing of the result, since an epilogue must not change the order of a sum.
   bool may_round_in_kernel() const { return plan_.method == CpuMethod::pairs && depth_ <= plan_.step_depth; }
 
@@ -137,7 +141,7 @@ class Planner {
     const Int most_direct_columns = (is_crowded(problem_[a]) ? 1 : 4) * width;
     plan_.copies_a = !is_native(a) || (is_scattered(problem_[a]) && columns_ > most_direct_columns);
     const bool is_wide = is_small(problem_[b]) ? is_far && columns_ >= 4 * width : columns_ > 2 * width;
-    if (rows_ <= machine_.sweep_rows && may_stay && is_wide && problem_.depth() > 0) return plan_sweeps();
+    if (rows_ <= machine_.sweep_rows && may_stay && is_wide && depth_ >= 8) return plan_sweeps();
     if (rows_ <= 12 && is_far && has_rows && columns_ > 4 * width) return plan_stream(may_stay);
 
     if (rows_ <= 192 && rows_ < columns_ && columns_ > 2 * width) {
@@ -172,7 +176,7 @@ class Planner {
     plan_.step_depth = std::min<Int>(depth_, 256);
     keep_a(even_piece(columns_, cache_ / 2 / rows_, machine_.tile_columns));
     plan_.block_columns = plan_.step_columns;
-    plan_.b_elements_ahead = 512 / size_;
+    if (machine_.is_intel || is_from_memory()) plan_.b_elements_ahead = 512 / size_;
   }
 
   void plan_stream(bool may_stay) {
@@ -240,9 +244,6 @@ class Planner {
 
   void choose_prefetches() {
     if (plan_.method == CpuMethod::stream || plan_.method == CpuMethod::sweeps) return;
-    // The hardware's prefetchers keep up with long runs from the L3 cache, Intel's for longer, but not from
-    // memory.
-    const bool is_eager = plan_.bytes > (machine_.is_intel ? 16 : 4) << 20;
     // A step uses each element of an array so many times. Too few leave nothing to hide the fetches behind.
     const auto pays = [&](Role role, Int lines, Int length, Int uses, bool stalls) {
       const Lines& whole = problem_[role];
@@ -250,7 +251,9 @@ class Planner {
       if (run < std::min<Int>(2048, std::abs(whole.as_stored().line_stride))) return true;
       // Kernels that read in place overlap with the hardware's fetches, but a copy does not, nor do stores
       // to rows that lie apart.
-      return uses >= (plan_.method == CpuMethod::amx ? 128 / plan_.slices : is_eager || stalls ? 7 : 96);
+      return uses >= (plan_.method == CpuMethod::amx ? 128 / plan_.slices
+                      : is_from_memory() || stalls   ? 7
+                                                     : 96);
     };
     const Int rows = plan_.step_rows;
     const Int columns = plan_.step_columns;

@@ -1,4 +1,4 @@
-// The kernel whose vectors run along the depth.
+// The kernels whose vectors run along the depth.
 #if defined(TILEWAVE_CPU_MATMUL_KERNELS_DOTS) == defined(HWY_TARGET_TOGGLE)
 #ifdef TILEWAVE_CPU_MATMUL_KERNELS_DOTS
 #undef TILEWAVE_CPU_MATMUL_KERNELS_DOTS
@@ -107,6 +107,34 @@ void multiply_dots(const TileSeries<T>& series) {
           c[j + lane] = adds ? each[lane] + c[j + lane] : each[lane];
       }
     }
+  }
+}
+
+/// A result of one element, whose four chains of sums each take every fourth vector.
+template <DType B, class T>
+void multiply_single_dots(const TileSeries<T>& series) {
+  const hn::ScalableTag<T> d;
+  constexpr int lanes = hn::MaxLanes(d);
+  constexpr int chains = 4;
+  const std::int64_t depth = series.depth;
+  const auto is_new = hn::Not(hn::FirstN(d, lanes - depth % lanes));
+  for (std::int64_t tile = 0; tile < series.count; ++tile) {
+    const T* a = series.a + tile * series.next_a;
+    const auto* b = static_cast<const Element<B>*>(series.b) + tile * series.next_b;
+    const auto add = [&](auto sum, std::int64_t at)
+                         TW_LAMBDA { return hn::MulAdd(hn::LoadU(d, a + at), load_b<B>(d, b + at), sum); };
+    hn::Vec<decltype(d)> sums[chains] = {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
+    std::int64_t done = 0;
+    for (; done + chains * lanes <= depth; done += chains * lanes) {
+      TW_UNROLL
+      for (int i = 0; i < chains; ++i) sums[i] = add(sums[i], done + i * lanes);
+    }
+    for (; done + lanes <= depth; done += lanes) sums[0] = add(sums[0], done);
+    if (done < depth) sums[1] = hn::IfThenElse(is_new, add(sums[1], depth - lanes), sums[1]);
+    const T total =
+        hn::GetLane(hn::SumOfLanes(d, hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3]))));
+    T& result = series.c[tile * series.next_c];
+    result = series.adds ? total + result : total;
   }
 }
 

@@ -101,7 +101,8 @@ void sweep(const TileSeries<T>& series) {
         TW_UNROLL
         for (int i = 0; i < Rows; ++i) sums[i] = hn::MulAdd(left[k][i], right, sums[i]);
       });
-      if (b_ahead != 0) {
+      if (b_ahead != 0 &&
+          (lanes >= line_elements<Element<B>> || ((end - c) & (line_elements<Element<B>> - 1)) == 0)) {
         for_each_line<sweep_depth>(b + b_ahead, b_stride, [](int /*k*/, const Element<B>* address) TW_LAMBDA {
           __builtin_prefetch(address);
         });
