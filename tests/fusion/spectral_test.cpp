@@ -60,6 +60,10 @@ TEST_P(FusedTransform, RealConvolution) {
   EXPECT_TRUE(works(real_convolution(16, 16, DType::float64)));
 }
 
+TEST_P(FusedTransform, ManyShortSignalsOfTwoChannels) {
+  EXPECT_TRUE(works(real_convolution(32, 16, f32, {}, 700)));
+}
+
 TEST_P(FusedTransform, RealConvolutionOfOddLength) { EXPECT_TRUE(works(real_convolution(315, 100))); }
 
 TEST_P(FusedTransform, RoundTripsOfSeveralPasses) {

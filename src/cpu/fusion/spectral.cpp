@@ -211,7 +211,7 @@ class Spectral final : public fusion::Executor {
 }  // namespace
 
 std::unique_ptr<const fusion::Executor> make_spectral_executor(const fusion::SpectralProblem& problem) {
-  return std::make_unique<Spectral>(problem);
+  return std::make_unique<Spectral>(fusion::with_long_runs(problem));
 }
 
 }  // namespace tilewave::cpu

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "plan/elementwise/even_part.hpp"
+#include "plan/fusion/spectral.hpp"
 
 namespace tilewave::fusion {
 namespace {
@@ -26,6 +27,10 @@ constexpr int64_t most_bytes_for_lines = 1 << 20;
 /// out the one that is being worked on, if they were fetched ahead.
 constexpr int64_t cached_bytes = 1 << 20;
 constexpr int64_t most_fetched_bytes = 256 << 10;
+
+/// Of a run's rows times its points. The fewer the points, the more it costs to start the sides on each run.
+/// The more the rows, the more passes over memory it takes to run along another axis instead.
+constexpr int64_t most_exchanged = 2048;
 
 bool is_interleaved(const RowOperand& operand, const std::optional<Boundary>& boundary) {
   const BlockRows strides = strides_of(operand, boundary);
@@ -76,6 +81,15 @@ FftProblem BlockTransform::of(FftProblem transform, int64_t rows) const {
   transform.batch = {};
   if (rows > 1) transform.batch.push_back({rows, {to.row_stride, from.row_stride}});
   return transform;
+}
+
+SpectralProblem with_long_runs(SpectralProblem problem) {
+  Dims& rows = problem.rows;
+  if (rows.size() < 2 || rows[1] <= rows[0] || rows[0] > most_exchanged / rows[0] / problem.transform.length)
+    return problem;
+  std::swap(rows[0], rows[1]);
+  for (Dims* steps : row_steps_of(problem)) std::swap((*steps)[0], (*steps)[1]);
+  return problem;
 }
 
 CpuBlocks plan_blocks(const SpectralProblem& problem) {

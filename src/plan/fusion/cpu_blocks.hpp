@@ -45,6 +45,9 @@ struct CpuBlocks {
 /// An operand's strides from point to point and from row to row, away from any ends of a padded signal.
 BlockRows strides_of(const RowOperand& operand, const std::optional<Boundary>& boundary);
 
+/// With its first two axes of rows exchanged, if the first is too short to pay for starting on it.
+SpectralProblem with_long_runs(SpectralProblem problem);
+
 CpuBlocks plan_blocks(const SpectralProblem& problem);
 
 }  // namespace tilewave::fusion

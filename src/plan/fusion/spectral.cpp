@@ -9,12 +9,6 @@
 namespace tilewave::fusion {
 namespace {
 
-std::vector<Side*> sides_of(SpectralProblem& problem) {
-  std::vector<Side*> sides = {&problem.before, &problem.after};
-  if (problem.round_trip) sides.push_back(&problem.round_trip->middle);
-  return sides;
-}
-
 void split_parts(SpectralProblem& problem) {
   const DType part = problem.transform.input_type = real_of(problem.transform.input_type);
   problem.rows.push_back(2);
@@ -36,14 +30,21 @@ FftProblem row_transform(const Transform& transform, DType type, std::int64_t co
   return problem;
 }
 
-void finish_rows(SpectralProblem& problem) {
-  if (problem.transform.trig && is_complex(problem.transform.input_type)) split_parts(problem);
-
+std::vector<Dims*> row_steps_of(SpectralProblem& problem) {
+  std::vector<Side*> sides = {&problem.before, &problem.after};
+  if (problem.round_trip) sides.push_back(&problem.round_trip->middle);
   std::vector<Dims*> lists = {&problem.result.row_strides};
-  for (Side* side : sides_of(problem)) {
+  for (Side* side : sides) {
     for (RowOperand& operand : side->operands) lists.push_back(&operand.row_strides);
     if (side->boundary) lists.push_back(&side->boundary->row_steps);
   }
+  return lists;
+}
+
+void finish_rows(SpectralProblem& problem) {
+  if (problem.transform.trig && is_complex(problem.transform.input_type)) split_parts(problem);
+
+  const std::vector<Dims*> lists = row_steps_of(problem);
   constexpr std::size_t most_lists = 1 + 3 * (most_side_operands + 1);
   PerAxis<Axis<1 + most_lists>> axes;
   for (int axis = 0; axis < problem.rows.size(); ++axis) {

@@ -11,6 +11,9 @@ namespace tilewave::fusion {
 /// The transform of one row, of which `count` points of `type` are given in the working precision.
 FftProblem row_transform(const Transform& transform, DType type, std::int64_t count);
 
+/// Every list of a problem that has a stride or a step for each axis of its rows.
+std::vector<Dims*> row_steps_of(SpectralProblem& problem);
+
 /// Merges a problem's rows, after giving the parts of a complex cosine or sine transform a row each.
 void finish_rows(SpectralProblem& problem);
 
