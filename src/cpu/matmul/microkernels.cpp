@@ -18,6 +18,8 @@ namespace {
 constexpr bool is_avx512 = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
 constexpr bool has_32_registers = HWY_ARCH_ARM_A64 || is_avx512;
 constexpr int tile_vectors = has_32_registers ? 4 : 2;
+/// One row needs as many chains of sums as a core works on at once, unless memory is the limit.
+constexpr int row_vectors = is_avx512 ? tile_vectors : 8;
 constexpr int dot_rows = has_32_registers ? tile_rows : 3;
 
 template <class T>
@@ -46,7 +48,8 @@ constexpr int most_rows(DType b) { return size_of(b) == 2 ? widening_rows : narr
 template <DType B, class T, int Lanes, int Vectors, bool Masks = false>
 void enter_tiles(Microkernels<T>& kernels, int narrowest, int widest) {
   constexpr bool is_full = Vectors == tile_vectors && Lanes == hn::MaxLanes(hn::ScalableTag<T>());
-  unroll<std::min(is_full ? tile_rows : narrow_tile_rows, most_rows(B))>([&]<int Row>() {
+  constexpr int rows = Vectors > tile_vectors ? 1 : is_full ? tile_rows : narrow_tile_rows;
+  unroll<std::min(rows, most_rows(B))>([&]<int Row>() {
     for (int columns = narrowest; columns <= widest; ++columns)
       kernels.tiles[columns - 1][Row] = multiply_tiles<B, hn::CappedTag<T, Lanes>, Row + 1, Vectors, Masks>;
   });
@@ -75,12 +78,13 @@ const Microkernels<T>* microkernels() {
     constexpr int dots = size_of(B) == 2 ? std::min(dot_rows, widening_rows) : dot_rows;
     Microkernels<T> kernels{.lanes = lanes,
                             .tile_columns = tile_vectors * lanes,
+                            .row_columns = row_vectors * lanes,
                             .dot_rows = dots,
                             .most_rows = most_rows(B),
                             .b_size = size_of(B),
                             .single_dots = multiply_single_dots<B, T>,
                             .pack_panels = pack_panels<T>};
-    add_tiles<B, T, lanes, tile_vectors>(kernels);
+    add_tiles<B, T, lanes, row_vectors>(kernels);
     unroll<dots>([&]<int Row>() { kernels.dots[Row] = multiply_dots<B, T, Row + 1>; });
     unroll<sweep_rows>([&]<int Row>() { kernels.sweeps[Row] = sweep<B, T, Row + 1>; });
     return kernels;

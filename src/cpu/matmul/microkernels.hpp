@@ -44,6 +44,7 @@ struct Microkernels {
 
   int lanes;
   int tile_columns;
+  int row_columns;  ///< Of a tile of one row.
   int dot_rows;
   int most_rows;  ///< Of any tile.
   int b_size;     ///< In bytes.

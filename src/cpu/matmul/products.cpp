@@ -65,7 +65,7 @@ void cover(TileSeries<T>& tiles, std::int64_t rows, const Panels<T>& panels, boo
 template <class T>
 void multiply_by_tiles(const Microkernels<T>& kernels, const TileSeries<T>& product, std::int64_t rows,
                        std::int64_t columns, std::int64_t panel_stride) {
-  const std::int64_t full = kernels.tile_columns;
+  const std::int64_t full = rows == 1 && panel_stride == 0 ? kernels.row_columns : kernels.tile_columns;
   const std::int64_t narrow = full - kernels.lanes;
   TileSeries<T> tiles = product;
   const auto run = [&](std::int64_t width, std::int64_t count) {
