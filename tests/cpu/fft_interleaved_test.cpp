@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <utility>
 
 #include "cpu/fft_trial.hpp"
+#include "cpu/processor.hpp"
 #include "tilewave/fft.hpp"
 
 namespace tilewave::cpu::fft::testing {
@@ -33,7 +35,8 @@ int expect_accurate_everywhere(const Noise& noise, std::int64_t rows) {
 }
 
 TEST_F(CpuInterleavedFft, IsAccurateHoweverFullTheLastVectorIs) {
-  for (const std::int64_t length : {3, 4, 5, 6, 7, 10, 14, 15, 18, 20, 26, 27, 32, 42, 45, 66, 135}) {
+  for (const std::int64_t length :
+       {3, 4, 5, 6, 7, 8, 10, 12, 14, 15, 16, 18, 20, 26, 27, 32, 42, 45, 66, 135}) {
     const Noise noise(length);
     for (std::int64_t rows = 1; rows <= 17 && !HasFailure(); ++rows)
       EXPECT_GT(expect_accurate_everywhere(noise, rows), 0) << rows << " x " << length;
@@ -46,6 +49,7 @@ TEST_F(CpuInterleavedFft, IsAccurateWhereTheLastSliceIsShorter) {
 }
 
 TEST_F(CpuInterleavedFft, IsAccurateWhileItFetchesTheNextSlice) {
+  const bool was_intel = std::exchange(is_intel, true);
   for (const std::int64_t length : {14, 15, 60}) {
     const Noise noise(length);
     for (const Arrangement arrangement : dense_arrangements) {
@@ -53,6 +57,7 @@ TEST_F(CpuInterleavedFft, IsAccurateWhileItFetchesTheNextSlice) {
         noise.expect_accurate({kind, DType::float64, 300'000 / length + 3, arrangement});
     }
   }
+  is_intel = was_intel;
 }
 
 TEST_F(CpuInterleavedFft, KeepsANaNInItsOwnColumn) {

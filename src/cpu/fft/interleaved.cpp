@@ -1,6 +1,7 @@
 // Batches of short transforms whose points stay interleaved, one program for each slice.
 #include "cpu/fft/interleaved_steps.hpp"
 #include "cpu/fft/slices.hpp"
+#include "cpu/processor.hpp"
 #include "plan/fft/cpu_interleaved.hpp"
 
 namespace tilewave::cpu::fft {
@@ -55,19 +56,21 @@ class Interleaved final : public FftExecutor {
                  plan.transform.radices.empty() ? text("sums ", problem.length) : plan.transform.describe(),
                  "; ", kernels.name, ", ", kernels.lanes / 2, " interleaved ",
                  runs_along_rows(problem) ? "along rows" : "across neighbouring rows")) {
-    const bool fetches = problem.is_slice || slices_.fetches();
+    const bool is_single_stage = plan.transform.radices.size() <= 1;
+    // A single stage goes through memory in a few long runs, which AMD's cores fetch better by themselves.
+    fetches_ = problem.is_slice || (slices_.fetches() && (is_intel || !is_single_stage));
     const std::int64_t run =
         runs_along_rows(problem) ? kernels.lanes / 2 : near_run_bytes / size_of(problem.output_type());
     for (int shape = 0; shape < slices_.shape_count(); ++shape) {
       FftProblem slice = problem;
       slice.batch = slices_.batch(shape);
-      if (fetches && plan.transform.radices.size() <= 1) slice.batch = in_short_runs(slice.batch, run);
+      if (fetches_ && is_single_stage) slice.batch = in_short_runs(slice.batch, run);
       InterleavedSteps<T> steps(slice, plan, kernels);
       programs_[shape] = std::move(steps.program);
-      if (fetches) programs_[shape].divide(slice_bytes_);
+      if (fetches_) programs_[shape].divide(slice_bytes_);
       scratch_bytes_ = std::max(scratch_bytes_, steps.scratch_bytes);
     }
-    is_small_ = slices_.count() == 1 && !fetches && scratch_bytes_ <= stack_bytes;
+    is_small_ = slices_.count() == 1 && !fetches_ && scratch_bytes_ <= stack_bytes;
   }
 
   void run(const std::byte* in, std::byte* out, const Context& context) const override {
@@ -82,7 +85,7 @@ class Interleaved final : public FftExecutor {
   [[gnu::noinline]] void run_slices(const std::byte* in, std::byte* out, const Context& context) const {
     slices_.run(in, out, context, 0, [&](const Slice& slice) {
       Lookahead upcoming;
-      NextSlice::take_share(slice_bytes_, upcoming);
+      if (fetches_) NextSlice::take_share(slice_bytes_, upcoming);
       programs_[slice.shape].run(
           {slice.in, slice.out, nullptr, thread_scratch(ScratchUse::rows, scratch_bytes_)}, scale_, upcoming);
     });
@@ -91,6 +94,7 @@ class Interleaved final : public FftExecutor {
   Slices slices_;
   T scale_;
   std::int64_t slice_bytes_;
+  bool fetches_;
   bool is_small_;  ///< Whether the cost of the call itself matters.
   std::string description_;
   std::array<Program<T>, 2> programs_;

@@ -32,6 +32,8 @@ struct InterleavedKernels {
   /// RowOffsets of a full vector and of the last one. The complex transform is inverse if `in_leg` is
   /// negative.
   std::array<std::array<Kernel, longest_row_stage + 1>, 4> row_stage{};
+  /// Transforms whole real columns, indexed by their pairs of samples and by whether it is the inverse.
+  std::array<std::array<Kernel, 2>, longest_real_column_stage + 1> real_column_stage{};
 
   /// Multiplies rows of scalars by the table's matrix, indexed by the vectors in a row of that. A row has
   /// `in_leg` scalars and its product `out_leg`. With a second table, the second scalar does not count.

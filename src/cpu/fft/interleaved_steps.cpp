@@ -32,6 +32,14 @@ InterleavedSteps<T>::InterleavedSteps(const FftProblem& slice, const CpuFftPlan&
     radices_.empty() ? add_sums() : add_row_stage();
     return;
   }
+  if (plan.packing == Packing::pairs && radices_.size() == 1 && length_ <= longest_real_column_stage) {
+    add({.kernel = kernels_.real_column_stage[length_][slice.is_inverse() ? 1 : 0],
+         .in_leg = slice.input_stride,
+         .out_leg = slice.output_stride,
+         .inner = {run_.count}},
+        callers(fft_in), callers(fft_out));
+    return;
+  }
   const Array points = add_way_in(plan.packing);
   const bool ends_in_output =
       !slice.is_real() || (along_rows_ && plan.packing == Packing::pairs && slice.is_inverse());

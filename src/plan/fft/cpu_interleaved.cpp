@@ -121,7 +121,8 @@ class Search {
 
   /// The steps before and after the stages.
   int packing_steps() const {
-    if (has_pairs_) return runs_along_rows(problem_) ? 1 : 2;
+    if (has_pairs_ && runs_along_rows(problem_)) return 1;
+    if (has_pairs_) return radices_.size() == 1 && length_ <= longest_real_column_stage ? 0 : 2;
     return !widens_ ? 0 : problem_.kind == fft::Kind::irfft ? 4 : problem_.is_real() ? 2 : 1;
   }
   /// For each vector of points.

@@ -53,6 +53,9 @@ constexpr bool has_row_stage(std::int64_t points, bool is_real, std::int64_t vec
          (points <= longest_row_stage && !is_real && vector_bytes == 64 && largest_prime_factor(points) <= 7);
 }
 
+/// Real columns of up to so many pairs of samples are one butterfly, which packs and untangles them too.
+inline constexpr int longest_real_column_stage = 8;
+
 /// The most vectors of one row that a kernel keeps sums for.
 inline constexpr int most_summed_vectors = 4;
 

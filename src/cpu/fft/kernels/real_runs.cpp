@@ -19,11 +19,6 @@ TW_INLINE void for_each_piece(const Step<LaneOf<V>>& step, const Body& body) {
   if (left > 0) body(at, left);
 }
 
-template <class V>
-TW_INLINE V load_up_to(const std::byte* from, std::int64_t count) {
-  return count >= lanes_of<V> ? load<V>(from) : load_some<1, V>(from, count);
-}
-
 template <class V, int Vectors, int Rows>
 TW_INLINE void sum_rows(const Step<LaneOf<V>>& step, const Turn& turn) {
   using T = LaneOf<V>;

@@ -1,4 +1,4 @@
-// Rows that are one butterfly each, as many at a time as a vector has points.
+// Rows, and real columns, that are one butterfly each, as many at a time as a vector has points.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/fft/kernels/row_stages.cpp"
 #include <hwy/foreach_target.h>
@@ -66,6 +66,22 @@ TW_INLINE void untangle_bins(const V* in, V* out) {
   if constexpr (Half % 2 == 0) out[Half / 2] = in[Half / 2] * alternating<V>(2 * scale);
 }
 
+template <class V, int Half>
+TW_INLINE void real_dft(V (&pairs)[Half], V (&bins)[Half + 1]) {
+  interleaved_dft<false>(pairs);
+  const V other = exchanged(pairs[0]);
+  bins[0] = real_parts(pairs[0] + other);
+  bins[Half] = real_parts(pairs[0] - other);
+  untangle_bins<false, Half>(pairs, bins);
+}
+
+template <class V, int Half>
+TW_INLINE void real_dft(V (&bins)[Half + 1], V (&pairs)[Half]) {
+  pairs[0] = shuffle<pick_real_parts<V>>(bins[0] + bins[Half], bins[0] - bins[Half]);
+  untangle_bins<true, Half>(bins, pairs);
+  interleaved_dft<true>(pairs);
+}
+
 template <class V, int Radix, Kind Transform>
 void row_stage(const Step<LaneOf<V>>& step, const std::byte* in, std::byte* out, LaneOf<V> scale) {
   for_each_run(step, in, out, [&](Turn turn) TW_LAMBDA {
@@ -75,16 +91,8 @@ void row_stage(const Step<LaneOf<V>>& step, const std::byte* in, std::byte* out,
       V x[Radix + (Transform == Kind::irfft ? 1 : 0)];
       V y[Radix + (Transform == Kind::rfft ? 1 : 0)];
       load_rows(turn.in, offsets->in, x);
-      if constexpr (Transform == Kind::rfft) {
-        interleaved_dft<false>(x);
-        const V other = exchanged(x[0]);
-        y[0] = real_parts(x[0] + other);
-        y[Radix] = real_parts(x[0] - other);
-        untangle_bins<false, Radix>(x, y);
-      } else if constexpr (Transform == Kind::irfft) {
-        y[0] = shuffle<pick_real_parts<V>>(x[0] + x[Radix], x[0] - x[Radix]);
-        untangle_bins<true, Radix>(x, y);
-        interleaved_dft<true>(y);
+      if constexpr (Transform != Kind::fft) {
+        real_dft(x, y);
       } else {
         interleaved_dft<false>(x);
         TW_UNROLL
@@ -102,6 +110,52 @@ void row_stage(const Step<LaneOf<V>>& step, const std::byte* in, std::byte* out,
   });
 }
 
+template <class V>
+constexpr int pick_zipped(int lane) {
+  return lane % 2 * lanes_of<V> + lane / 2;
+}
+
+template <class V, int Part>
+constexpr int pick_part(int lane) {
+  return lane % side_of<V> * 2 + Part;
+}
+
+template <class V, int Half, bool Inverse>
+void real_column_stage(const Step<LaneOf<V>>& step, const std::byte* in, std::byte* out, LaneOf<V> scale) {
+  constexpr std::ptrdiff_t size = sizeof(LaneOf<V>);
+  for_each_run(step, in, out, [&](const Turn& turn) TW_LAMBDA {
+    for (std::int64_t done = 0; done < step.inner.count; done += side_of<V>) {
+      const std::int64_t count = std::min<std::int64_t>(side_of<V>, step.inner.count - done);
+      const Legs from(turn.in + done * (Inverse ? 2 : 1) * size, step.in_leg);
+      const Legs to(turn.out + done * (Inverse ? 1 : 2) * size, step.out_leg);
+      V pairs[Half];
+      V bins[Half + 1];
+      if constexpr (Inverse) {
+        TW_UNROLL
+        for (int k = 0; k <= Half; ++k) bins[k] = load_up_to<V>(from[k], 2 * count);
+        real_dft(bins, pairs);
+        scale_all(pairs, scale);
+        V samples[2 * Half];
+        TW_UNROLL
+        for (int i = 0; i < Half; ++i) {
+          samples[2 * i] = shuffle<pick_part<V, 0>>(pairs[i], pairs[i]);
+          samples[2 * i + 1] = shuffle<pick_part<V, 1>>(pairs[i], pairs[i]);
+        }
+        store_some<1>(samples, to, count);
+      } else {
+        TW_UNROLL
+        for (int i = 0; i < Half; ++i) {
+          pairs[i] = shuffle<pick_zipped<V>>(load_some<1, V>(from[2 * i], count),
+                                             load_some<1, V>(from[2 * i + 1], count));
+        }
+        real_dft(pairs, bins);
+        scale_all(bins, scale);
+        store_up_to<2>(bins, to, 2 * count);
+      }
+    }
+  });
+}
+
 }  // namespace
 
 template <class V>
@@ -115,6 +169,10 @@ void add_row_stages(KernelsOf<V>& kernels) {
     if constexpr (has_row_stage(Radix, true, sizeof(V))) {
       of(Kind::rfft) = row_stage<V, Radix, Kind::rfft>;
       of(Kind::irfft) = row_stage<V, Radix, Kind::irfft>;
+    }
+    if constexpr (Radix <= longest_real_column_stage) {
+      kernels.interleaved.real_column_stage[Radix] = {real_column_stage<V, Radix, false>,
+                                                      real_column_stage<V, Radix, true>};
     }
   });
 }

@@ -36,6 +36,11 @@ TW_INLINE V load_some(const std::byte* from, std::int64_t count) {
   }
 }
 
+template <class V>
+TW_INLINE V load_up_to(const std::byte* from, std::int64_t count) {
+  return count >= lanes_of<V> ? load<V>(from) : load_some<1, V>(from, count);
+}
+
 /// Stores the first `count` scalars of each vector, which are not all of them and a multiple of `Unit`. Only
 /// AVX-512 has masked stores that are quick on every processor.
 template <int Unit, class V, int Count, class To>
