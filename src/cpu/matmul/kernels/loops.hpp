@@ -65,7 +65,7 @@ TW_INLINE void repeat(std::int64_t count, Lookahead& lookahead, std::int64_t wor
     steps = opaque(steps);
     count -= steps;
     do step();
-    while (--steps > 0);
+    while (--steps != 0);
   }
 }
 

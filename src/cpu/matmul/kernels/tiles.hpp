@@ -26,10 +26,14 @@ void multiply_tiles(const TileSeries<T>& series) {
   };
 
   for (std::int64_t tile = 0; tile < series.count; ++tile) {
-    const T* a = series.a + tile * series.next_a;
+    // Three rows share a pointer, which addresses them at no cost.
+    const T* threes[ceil_div(Rows, 3)];
+    TW_UNROLL
+    for (int i = 0; i < Rows; i += 3) threes[i / 3] = series.a + tile * series.next_a + i * series.a_row;
     const auto* b = static_cast<const Element<B>*>(series.b) + tile * series.next_b;
     const std::int64_t a_step = series.a_step, b_stride = series.b_stride;
-    std::int64_t a_row = series.a_row * std::int64_t{sizeof(T)}, b_ahead = series.b_ahead;
+    const std::int64_t a_row = series.a_row;
+    std::int64_t b_ahead = series.b_ahead;
     hn::Vec<D> sums[Rows][Vectors];
     TW_UNROLL
     for (int i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] = hn::Zero(d);
@@ -40,20 +44,23 @@ void multiply_tiles(const TileSeries<T>& series) {
         right[j] = load_b<B, Masks>(d, b + offset(j), columns);
         if (Rows > 1) right[j] = in_register(right[j]);
       }
-      a_row = opaque(a_row);
-      if constexpr (Vectors > 1) b_ahead = opaque(b_ahead);
-      if (Vectors > 1 && b_ahead != 0) {
-        const auto* ahead = opaque(b + b_ahead);
+      // One prefetch costs less than asking whether it is wanted.
+      constexpr bool is_one_line = Vectors * lanes <= line_elements<Element<B>>;
+      if constexpr (Vectors > 1 && !is_one_line) b_ahead = opaque(b_ahead);
+      if (Vectors > 1 && (is_one_line || b_ahead != 0)) {
+        const auto* ahead = is_one_line ? b + b_ahead : opaque(b + b_ahead);
         TW_UNROLL
         for (int at = 0; at < Vectors * lanes; at += line_elements<Element<B>>)
           __builtin_prefetch(ahead + at);
       }
-      for_each_line<Rows>(a, a_row, [&](int i, const T* element) TW_LAMBDA {
-        const auto left = hn::Set(d, *element);
+      TW_UNROLL
+      for (int i = 0; i < Rows; ++i) {
+        const auto left = hn::Set(d, threes[i / 3][i % 3 * a_row]);
         TW_UNROLL
         for (int j = 0; j < Vectors; ++j) sums[i][j] = hn::MulAdd(left, right[j], sums[i][j]);
-      });
-      a = opaque(a + a_step);
+      }
+      TW_UNROLL
+      for (const T*& a : threes) a = opaque(a + a_step);
       b = opaque(b + b_stride);
     });
 
