@@ -66,6 +66,7 @@ TW_INLINE void untangle_bins(const V* in, V* out) {
   if constexpr (Half % 2 == 0) out[Half / 2] = in[Half / 2] * alternating<V>(2 * scale);
 }
 
+/// From pairs of samples to bins, or back. The pairs serve as scratch.
 template <class V, int Half>
 TW_INLINE void real_dft(V (&pairs)[Half], V (&bins)[Half + 1]) {
   interleaved_dft<false>(pairs);
